@@ -1,0 +1,1 @@
+"""Reading and analysis. No Qt and no printing."""

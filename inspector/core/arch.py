@@ -1,0 +1,31 @@
+"""Names of GPU architectures."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+_NVIDIA = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
+
+
+class Target(NamedTuple):
+    major: int
+    minor: int
+    suffix: str  # "a": this GPU only; "f": this GPU's family
+    virtual: bool  # PTX
+
+
+@cache
+def target(arch: str | None) -> Target | None:
+    match = _NVIDIA.fullmatch(arch or "")
+    return Target(int(match[2]), int(match[3]), match[4], match[1] == "compute") if match else None
+
+
+def natural(text: str | None) -> list[tuple[int, str]]:
+    """A sort key under which sm_90 precedes sm_100, and 8 precedes 16."""
+    return [(len(piece) * (index % 2), piece) for index, piece in enumerate(re.split(r"(\d+)", text or ""))]
+
+
+def own_shared_bytes(linked_size: int, arch: str | None) -> int:
+    """Shared memory as ptxas reports it: linked code for sm_90 and later includes 1,024 reserved bytes."""
+    gpu = target(arch)
+    return linked_size - 1024 if gpu and gpu.major >= 9 and linked_size >= 1024 else linked_size

@@ -1,0 +1,1 @@
+"""Demangling, and the structure and spelling of C++ names."""

@@ -1,0 +1,96 @@
+"""One spelling for names that different tools write differently, and looser ones for near misses."""
+
+import re
+from functools import lru_cache
+
+from inspector.core.names.structure import Structure, parse
+
+_STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
+_SYNONYMS = {
+    "(bool)1": "true",
+    "(bool)0": "false",
+    "decltype(nullptr)": "std::nullptr_t",
+    "{anonymous}": "(anonymous namespace)",
+    "(void)": "()",
+    "std::string": _STRING,
+    **{f"std::{kind}stream": f"std::basic_{kind}stream<char,std::char_traits<char>>" for kind in ("i", "o", "io")},
+}
+_SYNONYM = re.compile("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
+_SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))")
+_LITERAL = re.compile(r"(?<![\w$#])(\d+)[ul]+\b")
+_GNU_LAMBDA = re.compile(r"\{lambda(\([^{}]*\))#(\d+)\}")
+_ABI = re.compile(r"\b(?<=std::)(?:__cxx11|__1|__ndk1|__debug|__cxx1998)::|\[abi:\w*\]")
+# Types that are the same on one platform and different on another, or differ only in sign.
+_LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
+_LOOKALIKE = re.compile(r"\b(?:long long|signed char|unsigned char|char8_t)\b")
+_NVCC_UNIT = re.compile(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
+_UNIT_FILE = re.compile(r"_(\d{1,3})_(?=[A-Za-z_])")
+
+
+def canonical(name: str) -> str:
+    """The same text for the same name, whichever demangler or linker wrote it."""
+    if "{lambda" in name:
+        name = _GNU_LAMBDA.sub(lambda m: f"'lambda{int(m[2][:9]) - 2 if m[2] != '1' else ''}'{m[1]}", name)
+    name = _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], name)
+    return _LITERAL.sub(r"\1", _SPACE.sub("", name))
+
+
+def key(structure: Structure) -> str:
+    """What identifies an entity. The return type is left out, as many linkers leave it out."""
+    return canonical(structure.special + structure.qualified + structure.signature)
+
+
+def name_key(name: str) -> str:
+    return key(parse(name)) + "".join(re.findall(r"\[abi:\w*\]|\.\w+(?=[)\]]$)", name))
+
+
+def without_abi(name: str) -> str:
+    """A name without inline namespaces of the standard library and ABI tags, as source code writes it."""
+    return _ABI.sub("", name) if "::__" in name or "[abi:" in name else name
+
+
+def without_lookalikes(name: str) -> str:
+    return _LOOKALIKE.sub(lambda match: _LOOKALIKES[match[0]], name)
+
+
+@lru_cache(maxsize=1 << 14)
+def brief(text: str) -> str:
+    """A type as people write it."""
+    text = without_abi(text)
+    if "std::" not in text:
+        return text
+    strings = {"char": "string", "wchar_t": "wstring", "char16_t": "u16string", "char32_t": "u32string"}
+    text = re.sub(
+        r"std::basic_string<(char|wchar_t|char16_t|char32_t), ?std::char_traits<\1>, ?std::allocator<\1> ?>",
+        lambda match: f"std::{strings[match[1]]}",
+        text,
+    )
+    return re.sub(r"std::vector<([^,]+), ?std::allocator<\1 ?> ?>", r"std::vector<\1>", text)
+
+
+def stable_symbol(symbol: str) -> str:
+    """A symbol without the parts that change from one build to the next.
+
+    nvcc names an anonymous namespace or a static function after its file and hashes of its path,
+    and ptxas numbers clones. The file's name stays, so that namesakes in two files stay apart.
+    """
+    position = 0
+    while match := _NVCC_UNIT.search(symbol, position):
+        if match[3]:
+            start, end = match.start(), match.end() + int(match[3])
+        else:
+            # The length may follow a name that itself ends in digits; nvcc's units are under 1,000 long.
+            digits = match[1][-3:] if match[1][-3:].startswith(("1", "2")) and _fits(symbol, match) else match[1][-2:]
+            start, end = match.end(1) - len(digits), match.end(1) + int(digits)
+        unit = symbol[match.end() - 1 : end]
+        files = [unit[m.end() : m.end() + int(m[1])] for m in _UNIT_FILE.finditer(unit)]
+        replacement = f"<{files[0] if files else ''}>"
+        symbol = symbol[:start] + replacement + symbol[end:]
+        position = start + len(replacement)
+    return re.sub(r"\$\d+$", "$", symbol) if "$" in symbol else symbol
+
+
+def _fits(symbol: str, match: re.Match[str]) -> bool:
+    """Whether a three-digit length would end the unit's name where its file's length says it can."""
+    file = _UNIT_FILE.search(symbol, match.end() - 1)
+    return bool(file and file.end() + int(file[1]) >= match.end(1) + int(match[1][-2:]))

@@ -1,0 +1,170 @@
+"""What readers find. A figure that the input does not state is None, never 0."""
+
+from __future__ import annotations
+
+from itertools import repeat
+from typing import Any, NamedTuple
+
+
+class Wanted(NamedTuple):
+    """What a reader should spend time on."""
+
+    device_code: bool = True
+    functions: bool = True
+    symbols: bool = False
+    private_symbols: bool = True  # with `symbols`: also those that a library does not export
+    sizes: bool = False
+    ptx: bool = False
+    spill_lines: bool = False
+    only: tuple[str, str | None] | None = None  # symbol and architecture, to skip the others' spill lines
+    excerpt: tuple[str, int] | None = None  # member and line of a log, to fetch the text around it
+
+
+EVERYTHING = Wanted(symbols=True, sizes=True, ptx=True)
+
+
+class Function(NamedTuple):
+    """A device function compiled for one architecture."""
+
+    symbol: str
+    arch: str | None = None
+    kind: str | None = None  # "kernel" or "device"
+    registers: int | None = None
+    stack_bytes: int | None = None
+    total_stack_bytes: int | None = None
+    spill_store_bytes: int | None = None
+    spill_load_bytes: int | None = None
+    callee_spill_bytes: int | None = None  # stores and loads of the functions compiled into this one's code
+    shared_bytes: int | None = None
+    code_bytes: int | None = None
+    vgpr_spills: int | None = None
+    sgpr_spills: int | None = None
+    scalar_registers: int | None = None
+    max_threads: int | None = None  # launch bounds
+    barriers: int | None = None
+    argument_count: int | None = None
+    note: str | None = None  # why a figure is unknown
+    # The fields from here on say where the function was found; repeats may differ in them.
+    copies: int = 1
+    member: str | None = None
+    log_line: int | None = None
+    size_bytes: int | None = None  # with its metadata and constants, over all copies
+    stored_bytes: int | None = None  # its share of the compressed bytes, over all copies
+
+
+IDENTITY_FIELDS = Function._fields.index("copies")
+FIGURES = Function._fields[Function._fields.index("registers") : Function._fields.index("note")]
+
+# Bits of SymbolTable.flags.
+DEFINED = 1
+WEAK = 2
+LOCAL = 4  # not visible outside its object file
+HIDDEN = 8  # visible to the static linker, but not exported
+CODE = 16
+KERNEL = 32
+UNSTATED = 64  # the input does not say whether it is defined
+
+
+class SymbolTable(NamedTuple):
+    """The symbols of one host binary or one device image."""
+
+    role: str  # "object" (yet to be linked), "library" or "program"
+    platform: str  # "elf", "pe", "macho" or "cuda"; only tables of one platform resolve each other
+    names: list[str]
+    flags: bytes
+    member: str | None = None
+    arch: str | None = None  # the GPU or, on the host, the machine
+    path: str | None = None  # set if the table is a whole file on disk, so that $ORIGIN has a meaning
+    soname: str | None = None
+    needed: tuple[str, ...] = ()
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    imports: dict[str, list[tuple[str | None, str]]] | None = None  # symbol: the versions and libraries it asks for
+    versions: dict[str, list[str]] | None = None  # exported symbol: "@@default" and "@other" versions
+
+
+class Reference(NamedTuple):
+    """A use of a symbol that a linker or loader could not resolve."""
+
+    symbol: str  # mangled or not, as the tool wrote it
+    object: str | None = None
+    function: str | None = None
+    location: str | None = None
+    arch: str | None = None
+    tool: str = "linker"  # "linker", "loader", "nvlink" or "ptxas"
+    hint: str | None = None
+    version: str | None = None
+    cut: bool = False
+    member: str | None = None
+    log_line: int | None = None
+
+
+class Extent(NamedTuple):
+    """Device bytes of one category. Those owned by functions are also in Function.size_bytes."""
+
+    category: str
+    arch: str | None
+    member: str | None
+    size: int
+    stored: int
+    owned: bool = False
+
+
+class SpillLine(NamedTuple):
+    symbol: str
+    arch: str
+    file: str | None
+    line: int | None
+    spill_store_bytes: int
+    spill_load_bytes: int
+
+
+class Findings:
+    """All that was found in a file or in a part of one."""
+
+    def __init__(self) -> None:
+        self.formats: list[str] = []
+        self.members: list[str] = []
+        self.functions: list[Function] = []
+        self.tables: list[SymbolTable] = []
+        self.references: list[Reference] = []
+        self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
+        self.extents: list[Extent] = []
+        self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
+        self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
+        self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
+        self.excerpt: list[tuple[int, str]] = []
+        self.notes: list[str] = []
+        self.problems: list[str] = []
+
+    def extend(self, other: Findings) -> None:
+        for field, values in vars(other).items():
+            getattr(self, field).extend(values)
+
+    # Plain tuples cross a pipe several times faster than named ones.
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "functions": list(map(tuple, self.functions))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, functions=as_functions(state["functions"]))
+
+
+def as_functions(rows: Any) -> list[Function]:
+    """Complete rows as Functions, without a Python call for each."""
+    return list(map(tuple.__new__, repeat(Function), rows))
+
+
+class Source(NamedTuple):
+    """One opened file."""
+
+    label: str
+    path: str
+    size: int
+    findings: Findings
+
+    @property
+    def format(self) -> str:
+        return self.findings.formats[0] if self.findings.formats else "unreadable"
+
+    def place(self, member: str | None) -> str:
+        return f"{self.label}({member})" if member else self.label

@@ -1,0 +1,43 @@
+"""The one shape that every result has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+Row = dict[str, Any]
+
+
+class Table:
+    """Named columns of equal length. Iterating gives one dict a row."""
+
+    def __init__(self, columns: dict[str, Sequence[Any]]) -> None:
+        self.columns = columns
+
+    @classmethod
+    def of(cls, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> Table:
+        columns = list(zip(*rows, strict=True)) or [()] * len(names)
+        return cls(dict(zip(names, columns, strict=True)))
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def __iter__(self) -> Iterator[Row]:
+        return (dict(zip(self.columns, values, strict=True)) for values in zip(*self.columns.values(), strict=True))
+
+    def __getitem__(self, index: int) -> Row:
+        return {name: values[index] for name, values in self.columns.items()}
+
+    def take(self, indexes: Sequence[int]) -> Table:
+        return Table({name: list(map(values.__getitem__, indexes)) for name, values in self.columns.items()})
+
+    def only(self, names: Iterable[str]) -> Table:
+        return Table({name: self.columns[name] for name in names})
+
+    def filter(self, query: str) -> Table:
+        """The rows that match a query in the filter language."""
+        if not query.strip():
+            return self
+        from inspector.core.search import Searchable
+
+        return self.take(Searchable(self.columns).mask(query).nonzero()[0].tolist())
