@@ -1,0 +1,1 @@
+"""Runs readers in worker processes and gathers what they find."""

@@ -1,0 +1,115 @@
+"""Reads files on a pool of workers and gathers each file's findings in a fixed order."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from inspector.core import limits
+from inspector.core.loading import inputs, jobs
+from inspector.core.loading.inputs import Input
+from inspector.core.loading.pool import Call, Crash, Pool
+from inspector.core.readers import formats
+from inspector.core.readers.reading import Part
+from inspector.core.records import Findings, Source, Wanted
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
+
+Progress = Callable[[float, str], None]  # the fraction done and what is being done
+
+_LIGHT_BINARY_BYTES = 512 << 10
+_BYTES_PER_WORKER = 8 << 20
+_EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
+
+
+class Loader:
+    """With `isolated`, nothing is read in this process, however small."""
+
+    def __init__(self, progress: Progress | None = None, isolated: bool = False) -> None:
+        self.pool = Pool()
+        self.progress: Progress = progress or (lambda fraction, text: None)
+        self.isolated = isolated
+        self._scratch: TemporaryDirectory[str] | None = None
+
+    def __enter__(self) -> Loader:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.pool.close()
+        if self._scratch:
+            self._scratch.cleanup()
+
+    def scratch(self) -> str:
+        if self._scratch is None:
+            import tempfile
+
+            self._scratch = tempfile.TemporaryDirectory(prefix="kernel-inspector-", ignore_cleanup_errors=True)
+        return self._scratch.name
+
+    def load(
+        self, paths: Sequence[str], wanted: Wanted, on_batch: Callable[[Callable[[], list[Source]]], None] | None = None
+    ) -> list[Source]:
+        """`on_batch` is handed a function that returns what has been read so far."""
+        items = inputs.expand(paths, self.scratch)
+        signatures = [inputs.signature(item.path) for item in items]
+        gathered: list[dict[tuple[int, ...], Findings]] = [{} for _ in items]
+        for number, item in enumerate(items):
+            if not item.problem:
+                self._start(number, item, wanted, alone=len(items) == 1)
+        total, done = sum(item.size for item in items) or 1, 0.0
+        for key, result in self.pool.results():
+            if key is None:
+                continue
+            number, position, share = key
+            findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
+            gathered[number][position] = findings
+            weight = sum(map(jobs.weight, batches))
+            for index, batch in enumerate(batches):
+                self._submit((number, (*position, index), share * jobs.weight(batch) / weight), batch, wanted)
+            done += 0 if batches else share
+            self.progress(min(done / total, 1), f"Reading {items[number].label}")
+            if on_batch:
+                on_batch(lambda: _sources(items, gathered))
+        for item, before, pieces in zip(items, signatures, gathered, strict=True):
+            if not item.problem and inputs.signature(item.path) != before:
+                pieces.clear()
+                pieces[()] = _failed("the file changed while it was being read; open it again")[0]
+        return _sources(items, gathered)
+
+    def _start(self, number: int, item: Input, wanted: Wanted, alone: bool) -> None:
+        allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
+        part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
+        try:
+            with open(item.path, "rb") as file:
+                is_log = formats.recognise(file.read(formats.HEAD_BYTES)) == formats.LOG
+        except OSError:
+            is_log = True  # the reader reports the error
+        # No native code parses a log, and one log keeps only one process busy.
+        light = not self.isolated and (item.size < _LIGHT_BINARY_BYTES or (is_log and alone))
+        arguments = [part], wanted, "" if is_log else self.scratch()
+        self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, light))
+        if alone and not is_log:
+            for _ in range(1, min(self.pool.size, item.size // _BYTES_PER_WORKER)):
+                self.pool.submit(Call(None, jobs.warm_up, ()))
+
+    def _submit(self, key: object, batch: list[Part], wanted: Wanted) -> None:
+        memory = max(part.unpacked_size for part in batch)
+        self.pool.submit(Call(key, jobs.read_parts, (batch, wanted, self.scratch()), memory=memory))
+
+
+def _failed(problem: str) -> tuple[Findings, list[list[Part]]]:
+    findings = Findings()
+    findings.problems.append(problem)
+    return findings, []
+
+
+def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]) -> list[Source]:
+    sources = []
+    for item, pieces in zip(items, gathered, strict=True):
+        findings = _failed(item.problem)[0] if item.problem else Findings()
+        for position in sorted(pieces):
+            findings.extend(pieces[position])
+        if findings.formats or findings.problems:
+            sources.append(Source(item.label, item.path, item.size, findings))
+    return sources

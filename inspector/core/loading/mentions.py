@@ -1,0 +1,40 @@
+"""Sorts the mangled-looking words of loose text into whole names and fragments."""
+
+import re
+from bisect import bisect_right
+
+from inspector.core import records
+from inspector.core.loading.naming import Names
+from inspector.core.names.structure import parse
+from inspector.core.records import Findings, Function, SymbolTable
+
+_UNIQUE_SUFFIX = re.compile(r"(?:_\d+)+$")  # added by tools that need each name once
+
+
+def candidates(findings: Findings) -> list[str]:
+    return [symbol for row in findings.mentions for symbol in (row.symbol, _UNIQUE_SUFFIX.sub("", row.symbol))]
+
+
+def settle(findings: Findings, names: Names) -> None:
+    """Move whole functions to the rows, and other whole names to the symbols."""
+    whole: dict[str, Function] = {}
+    for row in findings.mentions:
+        for symbol in (row.symbol, _UNIQUE_SUFFIX.sub("", row.symbol)):
+            if names.name[symbol] != symbol:
+                whole.setdefault(symbol, row._replace(symbol=symbol))
+                break
+    ordered = [*sorted(whole), "~"]
+    data = []
+    for symbol, row in whole.items():
+        structure = parse(names.name[symbol])
+        # A name cut in just the right place still demangles. Only plain overloads extend each other by right.
+        following = ordered[bisect_right(ordered, symbol)]
+        if following.startswith(symbol) and (structure.parameters is None or structure.arguments):
+            continue
+        if structure.parameters is None or structure.special:
+            data.append(symbol)
+        else:
+            findings.functions.append(row)
+    if data:
+        findings.tables.append(SymbolTable("listing", "text", data, bytes([records.UNSTATED]) * len(data)))
+    findings.mentions = []

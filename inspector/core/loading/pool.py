@@ -1,0 +1,151 @@
+"""Worker processes that can be killed at once, and whose crash costs only the call they were making.
+
+concurrent.futures offers neither, and its workers import the caller's main script again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Iterator
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from inspector.core.errors import Cancelled
+from inspector.core.loading import cpus
+
+if TYPE_CHECKING:
+    import subprocess
+
+_MEMORY_LIMIT = 8 << 30
+_HEAVY_BYTES = 64 << 20  # of calls that need this much, one in four workers runs one at a time
+
+
+class Crash(NamedTuple):
+    """The result of a call whose process died."""
+
+    status: int
+
+    def __str__(self) -> str:
+        cause = f"signal {-self.status}" if self.status < 0 else f"status {self.status}"
+        return f"the process reading it ended unexpectedly ({cause})"
+
+
+class Call(NamedTuple):
+    key: Any
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    light: bool = False  # so quick and safe that starting a process would cost more than it saves
+    memory: int = 0
+    memory_limit: int = _MEMORY_LIMIT
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.size = cpus.usable()
+        self._waiting: list[Call] = []
+        self._heavy_waiting: list[Call] = []
+        self._heavy_slots = max(1, self.size // 4)
+        self._unfinished = 0
+        self._results: SimpleQueue[tuple[Any, Any] | None] = SimpleQueue()
+        self._changed = threading.Condition()
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._threads = 0
+        self._closed = False
+
+    def __enter__(self) -> Pool:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def submit(self, call: Call) -> None:
+        self._unfinished += 1
+        if call.light and not self._threads:
+            self._results.put((call.key, call.function(*call.arguments)))
+            return
+        with self._changed:
+            (self._heavy_waiting if call.memory >= _HEAVY_BYTES else self._waiting).append(call)
+            self._changed.notify()
+        if self._threads < min(self.size, self._unfinished):
+            self._threads += 1
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def results(self) -> Iterator[tuple[Any, Any]]:
+        """Keys and results as calls finish, including those submitted meanwhile."""
+        while self._unfinished:
+            result = None if self._closed else self._results.get()
+            if result is None or self._closed:
+                raise Cancelled
+            self._unfinished -= 1
+            yield result
+
+    def close(self) -> None:
+        """Kill the workers. Any thread may call this; `results` then raises Cancelled."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            processes = self._processes.copy()
+        self._results.put(None)
+        for process in processes:
+            process.kill()
+        for process in processes:
+            process.wait()
+
+    def _next(self) -> Call | None:
+        with self._changed:
+            while not self._closed:
+                if self._heavy_waiting and self._heavy_slots:
+                    self._heavy_slots -= 1
+                    return self._heavy_waiting.pop(0)
+                if self._waiting:
+                    return self._waiting.pop(0)
+                self._changed.wait()
+        return None
+
+    def _serve(self) -> None:
+        import pickle
+
+        process = None
+        while call := self._next():
+            try:
+                process = process or self._start()
+                assert process.stdin and process.stdout
+                pickle.dump((call.function, call.arguments, call.memory_limit), process.stdin, pickle.HIGHEST_PROTOCOL)
+                process.stdin.flush()
+                result = pickle.load(process.stdout)
+            except Exception:
+                result, process = Crash(_reap(process)), None
+            with self._changed:
+                self._heavy_slots += call.memory >= _HEAVY_BYTES
+                self._changed.notify()
+            self._results.put((call.key, result))
+        _reap(process)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        import subprocess
+
+        from inspector.core.loading import worker
+
+        process = subprocess.Popen(
+            worker.command(worker.__name__),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # numpy would start a thread for each core
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        with self._changed:
+            self._processes.append(process)
+            if self._closed:
+                process.kill()
+        return process
+
+
+def _reap(process: subprocess.Popen[bytes] | None) -> int:
+    if process is None:
+        return 1
+    with contextlib.suppress(OSError), process:
+        process.kill()
+    return process.wait()

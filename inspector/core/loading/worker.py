@@ -1,0 +1,73 @@
+"""A child process that runs the calls its parent sends, and ends when the parent does."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from importlib import import_module
+from queue import SimpleQueue
+from typing import Any, BinaryIO
+
+FLAG = "--kernel-inspector-child"
+
+
+def command(module: str) -> list[str]:
+    """The command line that runs `main()` of one of our modules in a new process."""
+    if getattr(sys, "frozen", False):
+        return [sys.executable, FLAG, module]
+    root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
+    # -P keeps the working folder, which may hold anything, off the import path.
+    code = f"import sys; sys.path.append(sys.argv[1]); from {module} import main; main()"
+    return [sys.executable, "-P", "-c", code, root]
+
+
+def run_if_child() -> None:
+    """In a frozen build the application's own executable is also its children's."""
+    if getattr(sys, "frozen", False) and sys.argv[1:2] == [FLAG] and sys.argv[2].startswith("inspector."):
+        import_module(sys.argv[2]).main()
+        sys.exit()
+
+
+def connect() -> tuple["SimpleQueue[Any]", BinaryIO]:
+    """The parent's messages and the pipe back to it. None is queued when the parent has gone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.disable()  # the data holds no cycles, and collection would walk millions of tuples
+    incoming, outgoing = open(0, "rb", closefd=False), open(os.dup(1), "wb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    messages: SimpleQueue[Any] = SimpleQueue()
+
+    def listen() -> None:
+        try:
+            while True:
+                messages.put(pickle.load(incoming))
+        except (EOFError, OSError, pickle.UnpicklingError):
+            messages.put(None)
+            threading.Event().wait(1)  # time to tidy up, unless it is busy
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    return messages, outgoing
+
+
+def limit_memory(size: int) -> None:
+    """Let this process allocate at most `size` bytes in all, where the system can enforce that."""
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        resource.setrlimit(resource.RLIMIT_DATA, (size if hard < 0 else min(size, hard), hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def main() -> None:
+    messages, outgoing = connect()
+    while message := messages.get():
+        function, arguments, memory_limit = message
+        limit_memory(memory_limit)
+        pickle.dump(function(*arguments), outgoing, pickle.HIGHEST_PROTOCOL)
+        outgoing.flush()
+        del message, arguments
+    os._exit(0)

@@ -1,0 +1,1 @@
+"""Device code: cubins, PTX and AMD code objects."""

@@ -1,0 +1,70 @@
+"""The source lines of a cubin built with -lineinfo."""
+
+import io
+import posixpath
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from elftools.dwarf.lineprogram import LineProgram
+from elftools.dwarf.structs import DWARFStructs
+
+from inspector.core.readers.elf_tables import SHT_REL, SHT_RELA, Elf, Records
+
+Place = tuple[str | None, int | None]
+_SET_ADDRESS_BYTES = 3  # the opcode that precedes the relocated address
+
+
+class LineTable:
+    """There is one sequence for each function, and a relocation ties it to the function's symbol."""
+
+    def __init__(self, elf: Elf, symbols: Records) -> None:
+        self._sequences: dict[int, list[tuple[int, int, int]]] = {}  # text section: start, end, base address
+        self._headers: dict[int, Any] = {}  # by the offset of their unit's end
+        index = elf.named(".debug_line")
+        if index is None:
+            return
+        data = elf.strings(index)
+        self._stream = io.BytesIO(data)
+        self._structs = DWARFStructs(little_endian=True, dwarf_format=32, address_size=8)
+        position = 0
+        while position < len(data):
+            self._stream.seek(position)
+            header = self._structs.Dwarf_lineprog_header.parse_stream(self._stream)
+            position += header["unit_length"] + 4
+            self._headers[position] = header
+        starts = sorted(_relocations(elf, index))
+        sections = elf.symbol_sections(symbols)
+        for (offset, symbol, addend), following in zip(starts, [*starts[1:], None], strict=True):
+            end = min(following[0] - _SET_ADDRESS_BYTES if following else len(data), self._unit_end(offset))
+            base = int(symbols["value"][symbol]) + addend
+            self._sequences.setdefault(int(sections[symbol]), []).append((offset - _SET_ADDRESS_BYTES, end, base))
+
+    def _unit_end(self, offset: int) -> int:
+        ends = list(self._headers)
+        return ends[bisect_right(ends, offset)]
+
+    def places(self, section: int, offsets: Iterable[int]) -> list[Place]:
+        rows: list[tuple[int, Place]] = []
+        for start, end, base in self._sequences.get(section, ()):
+            header = self._headers[self._unit_end(start)]
+            for entry in LineProgram(header, self._stream, self._structs, start, end).get_entries():
+                if entry.state and not entry.state.end_sequence:
+                    rows.append((base + entry.state.address, (_file(header, entry.state.file), entry.state.line)))
+        rows.sort(key=lambda row: row[0])
+        addresses = [address for address, _ in rows]
+        return [rows[at - 1][1] if (at := bisect_right(addresses, offset)) else (None, None) for offset in offsets]
+
+
+def _relocations(elf: Elf, target: int) -> Iterable[tuple[int, int, int]]:
+    for section_type, width in ((SHT_REL, 2), (SHT_RELA, 3)):
+        for index in ((elf.types == section_type) & (elf.sections["info"] == target)).nonzero()[0].tolist():
+            for offset, info, *addend in np.frombuffer(elf.section(index).whole(), "<i8").reshape(-1, width).tolist():
+                yield offset, info >> 32, sum(addend)
+
+
+def _file(header: Any, number: int) -> str:
+    entry = header["file_entry"][number - 1]
+    folder = header["include_directory"][entry.dir_index - 1] if entry.dir_index else b""
+    return str(posixpath.join(folder, entry.name).decode(errors="replace"))

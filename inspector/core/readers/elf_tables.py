@@ -1,0 +1,125 @@
+"""ELF section and symbol tables as numpy records, for host binaries, cubins and AMD code objects."""
+
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inspector.core import records
+from inspector.core.errors import InputError
+from inspector.core.readers.span import Span, strings_at
+
+Records = NDArray[Any]
+
+ET_REL, ET_EXEC = 1, 2
+SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 2, 3, 4, 6, 7, 8, 9, 11
+STT_FUNC, STT_SECTION, STT_FILE = 2, 3, 4
+_SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
+
+
+@cache
+def _layouts(wide: bool, order: str) -> tuple[str, np.dtype[Any], np.dtype[Any]]:
+    word, half, address = f"{order}u4", f"{order}u2", f"{order}u{8 if wide else 4}"
+    section = [
+        ("name", word), ("type", word), ("flags", address), ("address", address), ("offset", address),
+        ("size", address), ("link", word), ("info", word), ("align", address), ("entry_size", address),
+    ]  # fmt: skip
+    place, kind = [("value", address), ("size", address)], [("info", "u1"), ("other", "u1"), ("section", half)]
+    symbol = [("name", word), *(kind + place if wide else place + kind)]
+    return order + ("HHIQQQIHHHHHH" if wide else "HHIIIIIHHHHHH"), np.dtype(section), np.dtype(symbol)
+
+
+class Elf:
+    def __init__(self, span: Span) -> None:
+        self.span = span
+        magic, word_size, byte_order, self.abi_version = span.unpack("4sBB2xB", 0, "the ELF header")
+        if magic != b"\x7fELF" or word_size not in (1, 2) or byte_order not in (1, 2):
+            raise InputError("damaged: not a valid ELF header")
+        self.wide, self.order = word_size == 2, "<>"[byte_order - 1]
+        header, section, self._symbol = _layouts(self.wide, self.order)
+        self.type, self.machine, _, _, _, table, self.flags, *_, count, self._names_index = span.unpack(
+            header, 16, "the ELF header"
+        )
+        if not table:
+            raise InputError("the ELF section table has been stripped")
+        if count == 0 or self._names_index == _SHN_XINDEX:  # too large for the header: section 0 holds them
+            first = np.frombuffer(span.view(table, section.itemsize, "the ELF section table"), section)[0]
+            count = count or int(first["size"])
+            self._names_index = int(first["link"]) if self._names_index == _SHN_XINDEX else self._names_index
+        self.sections: Records = np.frombuffer(
+            span.view(table, count * section.itemsize, "the ELF section table"), section
+        )
+        self.types = self.sections["type"]
+
+    def of_type(self, section_type: int) -> list[int]:
+        return (self.types == section_type).nonzero()[0].tolist()
+
+    def section(self, index: int) -> Span:
+        if index >= len(self.sections):
+            raise InputError(f"damaged: ELF section {index} does not exist")
+        _, _, _, _, offset, size, *_ = self.sections[index].item()
+        return self.span.part(offset, size, f"ELF section {index}")
+
+    def strings(self, index: int) -> bytes:
+        return self.section(index).whole().tobytes()
+
+    def linked_strings(self, index: int) -> bytes:
+        return self.strings(int(self.sections["link"][index]))
+
+    @cached_property
+    def _section_strings(self) -> bytes:
+        return self.strings(self._names_index)
+
+    def section_names(self, indexes: Any = slice(None)) -> list[str]:
+        return strings_at(self._section_strings, self.sections["name"][indexes].tolist())
+
+    def named(self, name: str) -> int | None:
+        needle, position = name.encode() + b"\0", -1
+        while (position := self._section_strings.find(needle, position + 1)) >= 0:
+            for index in (self.sections["name"] == position).nonzero()[0].tolist():
+                return int(index)
+        return None
+
+    def symbols(self, index: int) -> Records:
+        data = self.section(index).whole()
+        return np.frombuffer(data, self._symbol, len(data) // self._symbol.itemsize)
+
+    def symbol_sections(self, symbols: Records) -> Records:
+        """Each symbol's section. Past 65,279 sections the index is kept in a table of its own."""
+        sections = symbols["section"].astype(np.intp)
+        if len(self.sections) >= 0xFF00:
+            for index in self.of_type(_SHT_SYMTAB_SHNDX)[:1]:
+                extended = np.frombuffer(self.section(index).whole(), f"{self.order}u4", len(symbols))
+                sections = np.where(sections == _SHN_XINDEX, extended, sections)
+        return sections
+
+    def notes(self) -> Iterator[tuple[bytes, int, bytes]]:
+        """The owner, type and content of each note."""
+        for index in self.of_type(SHT_NOTE):
+            span, offset = self.section(index), 0
+            while offset + 12 <= span.size:
+                name_size, size, note_type = span.unpack(f"{self.order}III", offset, "an ELF note")
+                content = offset + 12 + (name_size + 3 & ~3)
+                owner = span.read(offset + 12, name_size, "an ELF note").rstrip(b"\0")
+                yield owner, note_type, span.read(content, size, "an ELF note")
+                offset = content + (size + 3 & ~3)
+
+
+def named_entities(symbols: Records) -> NDArray[np.bool_]:
+    """Which symbols are functions or data, as against files, sections and placeholders."""
+    kind = symbols["info"] & 0xF
+    return np.asarray((symbols["name"] != 0) & (kind != STT_SECTION) & (kind != STT_FILE))
+
+
+def symbol_flags(symbols: Records) -> NDArray[np.uint8]:
+    binding, kind, visibility = symbols["info"] >> 4, symbols["info"] & 0xF, symbols["other"] & 3
+    flags = (
+        (symbols["section"] != 0) * records.DEFINED
+        | (binding == 2) * records.WEAK
+        | (binding == 0) * records.LOCAL
+        | ((visibility == 1) | (visibility == 2)) * records.HIDDEN
+        | ((kind == STT_FUNC) | (kind == 10)) * records.CODE  # 10: an indirect function
+    )
+    return np.asarray(flags, np.uint8)

@@ -1,0 +1,1 @@
+"""Host binaries: their symbols, dependencies and embedded device code."""

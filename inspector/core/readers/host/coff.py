@@ -1,0 +1,79 @@
+"""COFF objects (ordinary and /bigobj), and the stubs in import libraries."""
+
+import struct
+
+from inspector.core import records
+from inspector.core.errors import InputError
+from inspector.core.readers.host import embedded
+from inspector.core.readers.reading import Reading
+from inspector.core.readers.span import strings_at
+from inspector.core.records import SymbolTable
+
+_BIGOBJ = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
+_EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105
+_TYPE_FUNCTION = 0x20
+
+
+def read(reading: Reading) -> None:
+    span = reading.span
+    machine, section_count, table, count = span.unpack("<HH4xII", 0, "the COFF header")
+    header, layout = 20, "<8sIhHBB"
+    if (machine, section_count) == (0, 0xFFFF):
+        version, machine = span.unpack("<HH", 4, "the COFF header")
+        if version == 0:
+            _read_import(reading, machine)
+            return
+        if span.head(16, 12) != _BIGOBJ:
+            raise InputError("an object built with /GL holds no machine code yet: open the linked file")
+        section_count, table, count = span.unpack("<III", 44, "the COFF header")
+        header, layout = 56, "<8sIiHBB"
+    reading.recognised("COFF object")
+    size = count * struct.calcsize(layout)
+    strings = b""
+    if table:
+        length = span.unpack("<I", table + size, "the COFF string table")[0]
+        strings = span.read(table + size, length, "the COFF string table")
+    sections = []
+    for raw, length, offset in struct.iter_unpack("<8s8xII16x", span.view(header, section_count * 40, "the sections")):
+        name = raw.rstrip(b"\0").decode(errors="replace")
+        if offset:
+            sections.append((strings_at(strings, [int(name[1:])])[0] if name[1:].isdigit() else name, offset, length))
+    embedded.read_sections(reading, sections, awaits_device_link=True)
+    if reading.wanted.symbols:
+        names, flags = _symbols(span.view(table, size, "the COFF symbol table"), layout, strings)
+        reading.findings.tables.append(SymbolTable("object", "pe", names, flags, reading.member, str(machine)))
+
+
+def _symbols(table: memoryview, layout: str, strings: bytes) -> tuple[list[str], bytes]:
+    names, flags, auxiliary = [], bytearray(), 0
+    for raw, value, section, symbol_type, storage, following in struct.iter_unpack(layout, table):
+        if auxiliary:
+            auxiliary -= 1
+            continue
+        auxiliary = following
+        if storage not in (_EXTERNAL, _STATIC, _WEAK_EXTERNAL):
+            continue
+        if raw[:4] == b"\0\0\0\0":
+            name = strings_at(strings, [int.from_bytes(raw[4:], "little")])[0]
+        else:
+            name = raw.rstrip(b"\0").decode(errors="replace")
+        if name and not name.startswith((".", "$", "@feat", "@comp", "@vol")):
+            names.append(name)
+            flags.append(
+                # Without a section, a value is the size of a common block, and a weak external has a default.
+                records.DEFINED * bool(section or value or storage == _WEAK_EXTERNAL)
+                | records.WEAK * (storage == _WEAK_EXTERNAL)
+                | records.LOCAL * (storage == _STATIC)
+                | records.CODE * (symbol_type == _TYPE_FUNCTION)
+            )
+    return names, bytes(flags)
+
+
+def _read_import(reading: Reading, machine: int) -> None:
+    reading.recognised("COFF import")
+    if reading.wanted.symbols:
+        size, import_type = reading.span.unpack("<I2xH", 12, "the import header")
+        name = strings_at(reading.span.read(20, size, "the import's names"), [0])[0]
+        names = [f"__imp_{name}"] + [name] * (import_type & 3 == 0)  # only code has a thunk
+        flags = bytes([records.DEFINED]) * len(names)
+        reading.findings.tables.append(SymbolTable("object", "pe", names, flags, None, str(machine)))

@@ -1,0 +1,147 @@
+"""ELF objects, shared libraries and executables."""
+
+import numpy as np
+
+from inspector.core import records
+from inspector.core.errors import InputError
+from inspector.core.readers import elf_tables
+from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
+from inspector.core.readers.host import embedded
+from inspector.core.readers.reading import Reading
+from inspector.core.readers.span import strings_at
+from inspector.core.records import SymbolTable
+
+_SHT_VERDEF, _SHT_VERNEED, _SHT_VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
+_DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 14, 15, 29
+_FORMATS = {"object": "ELF object", "library": "ELF shared library", "program": "ELF executable"}
+
+
+def read(reading: Reading) -> None:
+    try:
+        elf = Elf(reading.span)
+        names = elf.section_names()
+    except InputError as error:
+        reading.recognised("damaged ELF")
+        reading.problem(str(error))
+        embedded.salvage(reading)
+        return
+    dynamic = _dynamic(elf)
+    is_program = elf.type == elf_tables.ET_EXEC or (".interp" in names and _DT_SONAME not in dynamic)
+    role = "object" if elf.type == elf_tables.ET_REL else "program" if is_program else "library"
+    reading.recognised(_FORMATS[role])
+    sections = [
+        (name, offset, size)
+        for name, (section_type, offset, size) in zip(names, elf.sections[["type", "offset", "size"]].tolist(), strict=True)
+        if section_type != elf_tables.SHT_NOBITS
+    ]
+    embedded.read_sections(reading, sections, "__nv_relfatbin" in names and _awaits_device_link(elf))
+    if reading.wanted.symbols:
+        if any(name.startswith(".gnu.lto_") for name in names):
+            reading.findings.notes.append("built with -flto: its symbols may be incomplete until it is linked")
+        reading.child(reading.span, reader="host.elf:read_symbols", detail=(role, dynamic, reading.own_path))
+
+
+def _awaits_device_link(elf: Elf) -> bool:
+    for index in elf.of_type(elf_tables.SHT_DYNSYM) or elf.of_type(elf_tables.SHT_SYMTAB):
+        symbols = elf.symbols(index)
+        undefined = strings_at(elf.linked_strings(index), symbols["name"][symbols["section"] == 0].tolist())
+        return any(name.startswith("__cudaRegisterLinkedBinary") for name in undefined)
+    return False
+
+
+def _dynamic(elf: Elf) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for index in elf.of_type(elf_tables.SHT_DYNAMIC)[:1]:
+        entries = np.frombuffer(elf.section(index).whole(), f"{elf.order}u{8 if elf.wide else 4}").reshape(-1, 2)
+        entries = entries[np.isin(entries[:, 0], (_DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH))]
+        texts = strings_at(elf.linked_strings(index), entries[:, 1].tolist())
+        for tag, text in zip(entries[:, 0].tolist(), texts, strict=True):
+            found.setdefault(tag, []).extend(text.split(":") if tag in (_DT_RPATH, _DT_RUNPATH) else [text])
+    return found
+
+
+def read_symbols(reading: Reading) -> None:
+    """A part of its own, so that one process reads a large table while others read the device code."""
+    role, dynamic, path = reading.part.detail
+    elf = Elf(reading.span)
+    table = SymbolTable(
+        role, "elf", [], b"", reading.member, f"{elf.machine}/{64 if elf.wide else 32}", path,
+        soname=dynamic.get(_DT_SONAME, [None])[0], needed=tuple(dynamic.get(_DT_NEEDED, ())),
+        rpath=tuple(dynamic.get(_DT_RPATH, ())), runpath=tuple(dynamic.get(_DT_RUNPATH, ())),
+    )  # fmt: skip
+    for index in elf.of_type(elf_tables.SHT_DYNSYM)[:1]:
+        table = _with_dynamic_symbols(table, elf, index)
+    if reading.wanted.private_symbols or role == "object":
+        for index in elf.of_type(elf_tables.SHT_SYMTAB)[:1]:
+            table = _with_static_symbols(table, elf, index)
+    reading.findings.tables.append(table)
+
+
+def _with_dynamic_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTable:
+    symbols, strings = elf.symbols(index), elf.linked_strings(index)
+    chosen = named_entities(symbols)
+    names = strings_at(strings, symbols["name"][chosen].tolist())
+    imports: dict[str, list[tuple[str | None, str]]] = {}
+    versions: dict[str, list[str]] = {}
+    for versym in elf.of_type(_SHT_VERSYM)[:1]:
+        numbers = np.frombuffer(elf.section(versym).whole(), f"{elf.order}u2", len(symbols))[chosen]
+        defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
+        for position in (numbers & 0x7FFF > 1).nonzero()[0].tolist():
+            hidden, number = divmod(int(numbers[position]), 0x8000)
+            if number in needed:
+                imports.setdefault(names[position], []).append(needed[number])
+            elif number in defined:
+                versions.setdefault(names[position], []).append(("@" if hidden else "@@") + defined[number])
+    flags = symbol_flags(symbols[chosen]).tobytes()
+    return table._replace(names=names, flags=flags, imports=imports, versions=versions)
+
+
+def _with_static_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTable:
+    symbols = elf.symbols(index)
+    symbols = symbols[named_entities(symbols)]
+    flags = symbol_flags(symbols)
+    if table.role != "object":  # what the dynamic table lacks is not exported
+        keep = flags & records.DEFINED != 0
+        if table.role == "library":
+            keep &= flags & (records.LOCAL | records.HIDDEN) != 0
+        symbols, flags = symbols[keep], flags[keep] | records.HIDDEN
+    names = strings_at(elf.linked_strings(index), symbols["name"].tolist())
+    exported = set(table.names) if table.role == "program" else ()
+    # `$x` and `.L1` are the assembler's marks.
+    listed = [
+        position
+        for position, name in enumerate(names)
+        if not name.startswith(("$", ".L")) and not (exported and name.partition("@")[0] in exported)
+    ]
+    return table._replace(
+        names=table.names + [names[position] for position in listed], flags=table.flags + flags[listed].tobytes()
+    )
+
+
+def _version_definitions(elf: Elf, strings: bytes) -> dict[int, str]:
+    found = {}
+    for index in elf.of_type(_SHT_VERDEF)[:1]:
+        span, offset, step = elf.section(index), 0, 1
+        while step:
+            number, first, step = span.unpack(f"{elf.order}4xH6xII", offset, "a version definition")
+            found[number] = strings_at(strings, [*span.unpack(f"{elf.order}I", offset + first, "a version")])[0]
+            offset += step
+    return found
+
+
+def _version_needs(elf: Elf, strings: bytes) -> dict[int, tuple[str | None, str]]:
+    found: dict[int, tuple[str | None, str]] = {}
+    for index in elf.of_type(_SHT_VERNEED)[:1]:
+        span, offset, step = elf.section(index), 0, 1
+        while step:
+            library, inner_step, step = span.unpack(f"{elf.order}4xIII", offset, "a needed version")
+            inner = offset
+            while inner_step:
+                inner += inner_step
+                number, name, inner_step = span.unpack(f"{elf.order}6xHII", inner, "a needed version")
+                if number & 0x7FFF in found:
+                    raise InputError("damaged: two needed versions share a number")
+                version, file = strings_at(strings, [name, library])
+                found[number & 0x7FFF] = version, file
+            offset += step
+    return found

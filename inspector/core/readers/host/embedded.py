@@ -1,0 +1,45 @@
+"""Finds the device code in the sections of a host binary of any format."""
+
+from inspector.core.readers.containers import bundle, fatbin
+from inspector.core.readers.reading import Reading
+
+# PE and COFF cut section names to eight characters.
+_LINKED = (".nv_fatb", "__nv_fatbin")
+_RELOCATABLE = ("__nv_rel",)
+_BUNDLES = (".hip_fat", "__hip_fatbin")
+_DATA = (".rodata", ".rdata", ".data", ".lrodata", ".ldata", "__const", "__data")
+
+
+def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits_device_link: bool) -> None:
+    """Sections are given by name, offset and size.
+
+    Once the device link is done, relocatable images are only its leftovers: listing them would show
+    each function twice, once with figures that are not final.
+    """
+    if not reading.wanted.device_code:
+        return
+    linked = not awaits_device_link and any(name.startswith(_LINKED) for name, _, _ in sections)
+    for name, offset, size in sections:
+        if not name.startswith(_LINKED + _RELOCATABLE + _BUNDLES + _DATA) or size < 64:
+            continue
+        with reading.surviving():
+            available = max(min(size, reading.span.size - offset), 0)
+            if available < size:
+                reading.problem(f"truncated: section {name} lacks its last {size - available:,} bytes")
+            span = reading.span.part(offset, available, f"section {name}")
+            if name.startswith(_BUNDLES):
+                bundle.read_section(reading, span)
+            elif name.startswith(_DATA):
+                fatbin.search(reading, span, linked_only=linked)
+            else:
+                fatbin.read_section(reading, span, listed=not (linked and name.startswith(_RELOCATABLE)))
+
+
+def salvage(reading: Reading) -> None:
+    """Read what can be found without a section table."""
+    if not reading.wanted.device_code:
+        return
+    fatbin.search(reading, reading.span, linked_only=False)
+    for offset in reading.span.find_all(b"__CLANG_OFFLOAD_BUNDLE__"):
+        bundle.read_section(reading, reading.span.part(offset, reading.span.size - offset, "an offload bundle"))
+        break

@@ -1,0 +1,66 @@
+"""Windows DLLs and executables."""
+
+from typing import Any
+
+import pefile
+
+from inspector.core import limits, records
+from inspector.core.errors import InputError
+from inspector.core.readers.host import embedded
+from inspector.core.readers.reading import Reading
+from inspector.core.records import SymbolTable
+
+# pefile's own limits suit malware analysis, and would silently cut template names and large import tables.
+pefile.MAX_IMPORT_NAME_LENGTH = pefile.MAX_SYMBOL_NAME_LENGTH = limits.MANGLED_LENGTH
+pefile.MAX_IMPORT_SYMBOLS = _MAX_SYMBOLS = 1 << 20
+_EXPORTS, _IMPORTS, _DELAYED_IMPORTS = 0, 1, 13
+
+
+def read(reading: Reading) -> None:
+    view = reading.span.whole()
+    data: Any = view.obj if len(memoryview(view.obj)) == len(view) else view.tobytes()
+    try:
+        image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MAX_SYMBOLS)
+    except pefile.PEFormatError as error:
+        raise InputError(f"not a valid Windows binary: {error.value}") from None
+    role = "library" if image.FILE_HEADER.IMAGE_FILE_DLL else "program"
+    reading.recognised("Windows DLL" if role == "library" else "Windows executable")
+    sections = [
+        (
+            section.Name.rstrip(b"\0").decode(errors="replace"),
+            section.PointerToRawData,
+            min(section.SizeOfRawData, section.Misc_VirtualSize),
+        )
+        for section in image.sections
+    ]
+    if len(sections) < image.FILE_HEADER.NumberOfSections or any(
+        offset + size > reading.span.size for _, offset, size in sections
+    ):
+        reading.problem("truncated or damaged: some of its sections lie past the end of the file")
+    embedded.read_sections(reading, sections, awaits_device_link=False)
+    if reading.wanted.symbols:
+        reading.findings.tables.append(_symbols(reading, image, role))
+
+
+def _symbols(reading: Reading, image: Any, role: str) -> SymbolTable:
+    image.parse_data_directories([_EXPORTS, _IMPORTS, _DELAYED_IMPORTS])
+    directory = getattr(image, "DIRECTORY_ENTRY_EXPORT", None)
+    exports = [entry.name.decode(errors="replace") for entry in (directory.symbols if directory else ()) if entry.name]
+    libraries = getattr(image, "DIRECTORY_ENTRY_IMPORT", []) + getattr(image, "DIRECTORY_ENTRY_DELAY_IMPORT", [])
+    imports: dict[str, list[tuple[str | None, str]]] = {}
+    for library in libraries:
+        for entry in library.imports:
+            if entry.name and not entry.import_by_ordinal:
+                provider = library.dll.decode(errors="replace")
+                imports.setdefault(entry.name.decode(errors="replace"), []).append((None, provider))
+    return SymbolTable(
+        role,
+        "pe",
+        exports + list(imports),
+        bytes([records.DEFINED]) * len(exports) + bytes(len(imports)),
+        reading.member,
+        str(image.FILE_HEADER.Machine),
+        reading.own_path,
+        needed=tuple(dict.fromkeys(library.dll.decode(errors="replace") for library in libraries)),
+        imports=imports,
+    )

@@ -1,0 +1,1 @@
+"""Build logs: lines are cleaned once, then offered to one small parser a dialect."""

@@ -1,0 +1,58 @@
+"""Clang's `-Rpass-analysis=kernel-resource-usage` remarks for AMD GPUs."""
+
+import re
+from collections import defaultdict
+
+from inspector.core.readers.logs.attribution import Slot, Waiting
+from inspector.core.readers.logs.dialect import Dialect, Sink
+from inspector.core.records import Function
+
+_FIELDS = {
+    "SGPRs": "scalar_registers",
+    "TotalSGPRs": "scalar_registers",
+    "VGPRs": "registers",
+    "ScratchSize": "stack_bytes",
+    "SGPRs Spill": "sgpr_spills",
+    "VGPRs Spill": "vgpr_spills",
+    "LDS Size": "shared_bytes",
+}
+# The source location stands before `remark:` or, when the linker runs the back end, after it.
+_REMARK = re.compile(
+    r"(?:(\S+:\d+:\d+): )?remark: +(?:(\S+:\d+:\d+): +)?"
+    rf"(?:Function Name: (?P<symbol>\S+)|(?P<label>{'|'.join(_FIELDS)})(?: \[[\w/]+\])?: (?P<value>\d{{1,9}})\b)"
+)
+
+
+class AmdRemarks(Dialect):
+    name = "AMD remarks"
+    triggers = ("remark: ",)
+
+    def __init__(self, sink: Sink) -> None:
+        super().__init__(sink)
+        self._slots: list[Slot] = []
+        # Each line repeats its function's location, which untangles most interleaving.
+        self._waiting: dict[str, dict[str, Waiting]] = defaultdict(lambda: defaultdict(Waiting))
+
+    def feed(self, number: int, text: str) -> bool:
+        at = text.find("remark: ")
+        match = _REMARK.search(text, text.rfind(" ", 0, max(at - 1, 0)) + 1) if at >= 0 else None
+        if not match:
+            return False
+        location = match[1] or match[2]
+        waiting = self._waiting[location]
+        if match["symbol"]:
+            self._slots.append({"symbol": match["symbol"], "log_line": number})
+            for field in set(_FIELDS.values()):
+                waiting[field].add(self._slots[-1])
+        else:
+            field = _FIELDS[match["label"]]
+            waiting[field].serve({field: int(match["value"])})
+        return True
+
+    def finish(self) -> None:
+        for fields in self._waiting.values():
+            for waiting in fields.values():
+                waiting.finish()
+        for slot in self._slots:
+            kind = "kernel" if "shared_bytes" in slot else None  # only kernels get an LDS line
+            self.sink.function(Function(**slot, kind=kind), slot["log_line"])

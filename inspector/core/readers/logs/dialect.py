@@ -1,0 +1,91 @@
+"""What every log dialect builds on."""
+
+import re
+from typing import Any, ClassVar
+
+from inspector.core.records import IDENTITY_FIELDS, Findings, Function, Reference
+
+OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
+_VERSIONED = re.compile(r"([^?@]+)@+([A-Za-z][\w.]*)")
+
+
+class Sink:
+    """Collects a log's findings. Repeats are counted, not stored, so a long log needs no more memory."""
+
+    def __init__(self, findings: Findings, member: str | None) -> None:
+        self.findings, self.member = findings, member
+        self._functions: dict[tuple[Any, ...], list[int]] = {}  # figures: first line, copies
+        self._references: dict[tuple[Any, ...], Reference] = {}
+
+    def function(self, row: Function, line: int) -> None:
+        self._functions.setdefault((*row[:IDENTITY_FIELDS], row.member), [line, 0])[1] += 1
+
+    def reference(self, line: int, symbol: str, **fields: Any) -> None:
+        if "@" in symbol and (match := _VERSIONED.fullmatch(symbol)):
+            symbol, fields["version"] = match.groups()
+        if symbol.endswith(("...", "…")):
+            symbol, fields["cut"] = symbol.rstrip(".…"), True
+        if symbol := symbol.strip():
+            reference = Reference(symbol, **fields)
+            self._references.setdefault(reference, reference._replace(member=self.member, log_line=line))
+
+    def rows(self) -> list[Function]:
+        return [
+            Function._make((*figures, copies, self.member or member, line, None, None))
+            for (*figures, member), (line, copies) in self._functions.items()
+        ]
+
+    def close(self) -> None:
+        self.findings.functions += self.rows()
+        self.findings.references += self._references.values()
+
+
+class Dialect:
+    """Parses the lines of one tool, in one lane of a log."""
+
+    name: ClassVar[str]
+    triggers: ClassVar[tuple[str, ...]]  # it is shown the lines that hold any of these, and may be shown others
+
+    def __init__(self, sink: Sink) -> None:
+        self.sink = sink
+        self.hunger = 0  # how many more lines it wants to see, whatever they hold
+
+    def feed(self, number: int, text: str) -> bool:
+        """Returns whether the line was this dialect's."""
+        raise NotImplementedError
+
+    def finish(self) -> None:
+        """The log has ended."""
+
+
+class BlockDialect(Dialect):
+    """A dialect that names a symbol on one line, and its referrers and hints on the following ones."""
+
+    _PATIENCE = 4  # lines of other tools that may come in between
+
+    def __init__(self, sink: Sink) -> None:
+        super().__init__(sink)
+        self._open: tuple[int, str, dict[str, Any]] | None = None
+        self.referrers: list[dict[str, Any]] = []
+        self.hints: list[str] = []
+
+    def start(self, number: int, symbol: str, **fields: Any) -> bool:
+        self.finish()
+        self._open = number, symbol, fields
+        return self.carry_on()
+
+    def carry_on(self) -> bool:
+        self.hunger = self._PATIENCE
+        return True
+
+    def finish(self) -> None:
+        if self._open:
+            number, symbol, fields = self._open
+            for referrer in self.referrers or [{}]:
+                self.sink.reference(number, symbol, **{**fields, **referrer}, hint=" ".join(self.hints) or None)
+        self._open, self.referrers, self.hints, self.hunger = None, [], [], 0
+
+
+def is_cut(name: str) -> bool:
+    """Whether a demangled name stops inside its brackets."""
+    return name.count("(") > name.count(")") or (name.count("<") > name.count(">") and "operator<" not in name)

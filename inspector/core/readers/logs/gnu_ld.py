@@ -1,0 +1,91 @@
+"""GNU ld and gold, in the languages that binutils is translated into."""
+
+import re
+from functools import cache
+
+from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, Sink
+
+# The words before and after the quoted symbol. Accents may have been lost to a legacy code page.
+_PHRASES = (
+    ("undefined reference to", ""), ("undefinierter Verweis auf", ""),
+    ("référence indéfinie vers", ""), ("référence à", "non définie"),
+    ("nicht definierter Verweis auf", ""), ("referencia a", "sin definir"),
+    ("referencia sin definir al", ""), ("riferimento non definito a", ""), ("referência não definida para", ""),
+    ("referência indefinida a", ""), ("неопределённая ссылка на", ""), ("невизначене посилання на", ""),
+    ("невизначене посилання", ""), ("неопределена отпратка към", ""), ("недефинисана упута ка", ""),
+    ("udefineret reference til", ""), ("odefinierad referens till", ""), ("referință nedefinită la", ""),
+    ("määrittelemätön viite kohteeseen", ""), ("referensi ke", "tidak terdefinisi"), ("tagairt do", "gan sainmhíniú"),
+    ("tham chiếu đến", "chưa xác định"), ("对", "未定义的引用"), ("未定義參考到", ""),
+    ("", "に対する定義されていない参照"), ("", "ye tanımsız başvuru"),
+)  # fmt: skip
+_OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
+_QUOTED = re.compile(rf"(?:symbol )?[{_OPENING}]? ?(.+?) ?([{_CLOSING}])?(?:, version '(.+)')?\.?")
+_TOOL = re.compile(r"^(?:.*[/\\ ])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *")
+_PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
+_IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
+_SEVERITY = re.compile(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
+_HINTS = ("key function", "DSO missing", "is defined in DSO")
+
+
+_ACCENT = re.compile("[éèàêã]")
+# A trigger is the longest run without an accent, less the first letter, whose case varies.
+_BY_TRIGGER = {max(_ACCENT.split(after or before[1:]), key=len): (before, after) for before, after in _PHRASES}
+
+
+@cache
+def _pattern(before: str, after: str) -> re.Pattern[str]:
+    start, end = (_ACCENT.sub(".{1,2}", words) for words in (before, after))
+    return re.compile(rf"(?i:{start or '(?=`)'}) ?(?P<quoted>.+?) ?{end or '$'}")
+
+
+class GnuLd(BlockDialect):
+    name = "GNU ld"
+    # `main.o: in function` is found by the object's name, whatever the language.
+    triggers = (*_BY_TRIGGER, ".o:", ".o):", ".obj:", ".obj):", ".o\xa0:", ".o：", "collect2")
+
+    def __init__(self, sink: Sink) -> None:
+        super().__init__(sink)
+        self._context: tuple[str | None, str | None] = None, None  # object and function
+        self._by_stem: dict[str, tuple[str | None, str | None]] = {}
+
+    def feed(self, number: int, text: str) -> bool:
+        for trigger, phrase in _BY_TRIGGER.items():
+            if trigger in text and (match := _pattern(*phrase).search(text)):
+                return self._undefined(number, text[: match.start()], match)
+        if self.hunger and any(hint in text for hint in _HINTS):
+            self.hints.append(_TOOL.sub("", text))
+            return True
+        if "collect2" in text:
+            self._context, self._by_stem = (None, None), {}
+        elif (
+            text.endswith((":", "："))
+            and (place := _PLACE.fullmatch(_TOOL.sub("", text)))
+            and (function := _IN_FUNCTION.fullmatch(place["rest"] or ""))
+        ):
+            self._context = self._by_stem[_stem(place["object"])] = place["object"], function[1]
+        return False
+
+    def _undefined(self, number: int, before: str, match: re.Match[str]) -> bool:
+        quoted = _QUOTED.fullmatch(match["quoted"])
+        if not quoted or (match["quoted"][0] not in _OPENING and not before.rstrip().endswith((":", "："))):
+            return False
+        location: str | None = _SEVERITY.sub("", _TOOL.sub("", before), count=1)
+        is_gold = before.rstrip().endswith("error:")
+        referrer, function = (None, None) if is_gold else self._context
+        if place := _PLACE.fullmatch(location or ""):
+            referrer, location = place["object"], place["rest"]
+            function = function if referrer == self._context[0] and not (location or "(").startswith("(") else None
+        elif location and not is_gold:  # two linkers may be writing at once
+            is_unit = re.search(r"\.(?:cpp|cc|cxx|cu|c):", location) and _stem(location) != _stem(referrer or "")
+            referrer, function = self._by_stem.get(_stem(location), self._context) if is_unit else self._context
+        if location and "function " in location:
+            location, _, function = location.partition("function ")
+        cut = not quoted[2] and match["quoted"][0] in _OPENING
+        self.start(number, quoted[1], object=referrer, function=function, version=quoted[3], cut=cut,
+                   location=(location or "").rstrip(": ") or None)  # fmt: skip
+        self.hunger = 1
+        return True
+
+
+def _stem(path: str) -> str:
+    return re.split(r"[/\\(]", re.sub(r":(?:\(|\d).*", "", path))[-1].partition(".")[0]

@@ -1,0 +1,39 @@
+"""lld in all its flavours, and mold, which writes the same way."""
+
+import re
+
+from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, is_cut
+
+_UNDEFINED = re.compile(
+    r"[Uu]ndefined (?:hidden |protected |internal )?(?:symbol(?: for arch \w+)?|reference(?: due to [\w-]+)?): +(.+)"
+)
+_OLD_MOLD = re.compile(rf"({OBJECT}): (?!:)(.+)")
+_REFERRER = re.compile(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x\w+)?\))?(?: in archive (.+)| \(.*\))?")
+
+
+class Lld(BlockDialect):
+    name = "lld"
+    triggers = ("ndefined symbol", "undefined hidden", "undefined protected", "undefined internal", "ndefined reference")
+
+    def feed(self, number: int, text: str) -> bool:
+        if "ndefined " in text and not text.startswith(">>>") and (match := _UNDEFINED.search(text)):
+            old = _OLD_MOLD.fullmatch(match[1]) if "mold" in text else None
+            referrer, symbol = old.groups() if old else (None, match[1])
+            symbol = symbol.removesuffix(" [--no-allow-shlib-undefined]")
+            return self.start(number, symbol, object=referrer, cut=is_cut(symbol))
+        if not self.hunger or not text.startswith((">>>", "note: ")):
+            return False
+        for remark in re.split(r"^note: |>>> ", text)[1:]:  # mold leaves out some line breaks
+            self._remark(remark.strip())
+        return self.carry_on()
+
+    def _remark(self, text: str) -> None:
+        place = text.removeprefix("referenced by ")
+        if place != text:
+            self.referrers.append({})
+        if self.referrers and (match := _REFERRER.fullmatch(place)):
+            self.referrers[-1].update(object=f"{match[3]}({match[1]})" if match[3] else match[1], function=match[2])
+        elif place != text:
+            self.referrers[-1]["location"] = re.sub(r".* \((.+)\)$", r"\1", place)
+        elif not re.fullmatch(r"referenced \d+ more times", text):
+            self.hints.append(text)

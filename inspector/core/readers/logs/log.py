@@ -1,0 +1,88 @@
+"""Reads a log with every dialect at once: one build's output mixes many tools."""
+
+from inspector.core.readers.logs import mentions
+from inspector.core.readers.logs.amd_remarks import AmdRemarks
+from inspector.core.readers.logs.apple_ld import AppleLd
+from inspector.core.readers.logs.cleaning import without_colour
+from inspector.core.readers.logs.cuobjdump import Cuobjdump
+from inspector.core.readers.logs.dialect import Dialect, Sink
+from inspector.core.readers.logs.gnu_ld import GnuLd
+from inspector.core.readers.logs.lld import Lld
+from inspector.core.readers.logs.loaders import Loaders
+from inspector.core.readers.logs.msvc import Msvc
+from inspector.core.readers.logs.nvlink import Nvlink
+from inspector.core.readers.logs.ptxas import Ptxas
+from inspector.core.readers.logs.scanning import Scanner, chunks
+from inspector.core.readers.logs.trace import Trace
+from inspector.core.readers.reading import Reading
+
+# A line goes to the first that takes it.
+DIALECTS: tuple[type[Dialect], ...] = (Ptxas, Nvlink, AmdRemarks, Cuobjdump, Trace, AppleLd, Msvc, Loaders, Lld, GnuLd)
+_EXCERPT_LINES = 5  # on each side
+_EXCERPT_WIDTH = 2000
+
+
+class _Dispatcher:
+    def __init__(self, sink: Sink) -> None:
+        self.sink = sink
+        self.lanes: dict[str, list[Dialect]] = {}
+        self.heard: dict[str, None] = {}
+        self._hungry: dict[Dialect, str] = {}
+
+    def feed(self, number: int, lane: str, text: str) -> bool:
+        dialects = self.lanes.get(lane) or self.lanes.setdefault(lane, [kind(self.sink) for kind in DIALECTS])
+        taker = None
+        for dialect in dialects:
+            taken = dialect.feed(number, text)
+            if dialect.hunger:
+                self._hungry.setdefault(dialect, lane)
+            if taken:
+                taker, self.heard[dialect.name] = dialect, None
+                break
+        for dialect, its_lane in list(self._hungry.items()):
+            # A busy lane must not starve a quiet one, nor a finished lane keep every line coming for ever.
+            if dialect is not taker and (its_lane == lane or number % 64 == 0):
+                dialect.hunger = max(dialect.hunger - 1, 0)
+            if not dialect.hunger:
+                del self._hungry[dialect]
+        return bool(self._hungry)
+
+
+def read(reading: Reading) -> None:
+    if reading.wanted.excerpt:
+        _read_excerpt(reading, *reading.wanted.excerpt)
+        return
+    findings = reading.findings
+    dispatcher = _Dispatcher(Sink(findings, reading.member))
+    scanner = Scanner([trigger for dialect in DIALECTS for trigger in dialect.triggers], dispatcher.feed)
+    scanner.run(reading.span)
+    for dialects in dispatcher.lanes.values():
+        for dialect in dialects:
+            dialect.finish()
+    dispatcher.sink.close()
+    if dispatcher.heard:
+        reading.recognised(f"log ({', '.join(dispatcher.heard)})")
+        return
+    loose = mentions.Mentions(reading.member)
+    Scanner(mentions.TRIGGERS, loose.feed).run(reading.span)
+    findings.mentions += loose.found.values()
+    if loose.found or not reading.part.incidental:
+        reading.recognised("text")
+
+
+def _read_excerpt(reading: Reading, member: str, line: int) -> None:
+    if (reading.member or member) != member:
+        return
+    reading.recognised("text")
+    first = 1
+    for chunk in chunks(reading.span):
+        count = chunk.count(b"\n")
+        wanted = range(max(line - _EXCERPT_LINES, first), min(line + _EXCERPT_LINES + 1, first + count))
+        lines = chunk.split(b"\n") if wanted else []
+        reading.findings.excerpt += [
+            (number, without_colour(lines[number - first][:_EXCERPT_WIDTH].decode(errors="replace")))
+            for number in wanted
+        ]
+        first += count
+        if first > line + _EXCERPT_LINES:
+            break

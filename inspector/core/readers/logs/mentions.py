@@ -1,0 +1,22 @@
+"""Mangled names in loose text. Whether each is whole is decided once it has been demangled."""
+
+import re
+
+from inspector.core.records import Function
+
+TRIGGERS = ("_Z", "@@")
+_NAME = re.compile(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)
+
+
+class Mentions:
+    def __init__(self, member: str | None) -> None:
+        self._member = member
+        self.found: dict[str, Function] = {}
+
+    def feed(self, number: int, lane: str, text: str) -> bool:
+        for match in _NAME.finditer(text):
+            if match[0] not in self.found:
+                is_kernel = re.search(r"kernel ?(?:name)?\W*$", text[max(match.start() - 20, 0) : match.start()], re.I)
+                kind = "kernel" if is_kernel else None
+                self.found[match[0]] = Function(match[0], kind=kind, member=self._member, log_line=number)
+        return False

@@ -1,0 +1,143 @@
+"""`ptxas -v`, its spill warnings and errors, and reports condensed from it."""
+
+import re
+from typing import Any
+
+from inspector.core.readers.logs.attribution import Slot, Waiting
+from inspector.core.readers.logs.dialect import Dialect, Sink
+from inspector.core.records import Function
+
+_SYMBOL = r"[\w$.?@]++"
+_LINE = re.compile(
+    rf"Compiling entry function ['‘](?P<entry>{_SYMBOL})(?P<whole>['’](?: for ['‘](?P<arch>\w+)['’])?)?"
+    rf"|Function properties for (?P<function>{_SYMBOL})"
+    r"|Used (?P<registers>\d{1,4}) registers"
+    rf"|(?:in|for) function ['‘](?P<warned>{_SYMBOL})['’], (?P<stores>\d{{1,9}}) bytes spill stores, (?P<loads>\d{{1,9}}) bytes"
+    rf"|Unresolved extern function ['‘](?P<extern>{_SYMBOL})"
+    r"|(?P<module> bytes gmem)"
+)
+_FRAME = re.compile(
+    r"(?<!\d)(\d{1,9})\s+bytes stack frame(?:,\s+(\d{1,9})\s+bytes spill stores(?:,\s+(\d{1,9})\s+bytes spill loads)?)?"
+)
+_CONDENSED = re.compile(r"(?:\S+\s+)??([A-Za-z_$?][\w$.?@]*)[\s:,]+")
+_ITEM = re.compile(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
+_WHOLE_USAGE = re.compile(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
+_CUT = "the log cuts this name short"
+
+
+class Ptxas(Dialect):
+    name = "ptxas"
+    triggers = (
+        "entry function", "Function ", " registers", "bytes stack frame", "bytes spill stores", "bytes gmem",
+        "Unresolved extern",
+    )  # fmt: skip
+
+    def __init__(self, sink: Sink) -> None:
+        super().__init__(sink)
+        self._slots: list[Slot] = []  # of the current run of ptxas
+        self._announced: dict[str, list[Slot]] = {}  # kernels whose properties have not begun
+        self._before_frame: list[Slot] = []
+        self._frames, self._usages = Waiting(), Waiting()
+        self._archs: set[str] = set()
+        self._warnings: dict[tuple[str, int, int], int] = {}
+
+    def feed(self, number: int, text: str) -> bool:
+        match = _LINE.search(text)
+        if match and "nvlink" in text[: match.start()]:
+            return False
+        if match:
+            self._message(number, text, match)
+        frame = _FRAME.search(text) if "stack frame" in text else None
+        if frame:
+            self._frame(number, "" if match else text[: frame.start()], frame)
+        return bool(frame or (match and not match["module"]))
+
+    def _message(self, number: int, text: str, match: re.Match[str]) -> None:
+        if symbol := match["function"]:
+            self._properties(number, symbol)
+        elif symbol := match["entry"]:
+            slot = {"symbol": symbol, "arch": match["arch"], "kind": "kernel", "log_line": number}
+            self._slots.append(slot if match["whole"] else {**slot, "note": _CUT})
+            self._announced.setdefault(symbol, []).append(self._slots[-1])
+        elif match["registers"]:
+            self._usage(text[match.end() :] or "registers", int(match["registers"]))
+        elif symbol := match["warned"]:
+            self._warnings.setdefault((symbol, int(match["stores"]), int(match["loads"])), number)
+        elif symbol := match["extern"]:
+            self.sink.reference(number, symbol, tool="ptxas")
+        elif not (self._frames.count or self._usages.count or self._announced):
+            self._end_run()
+
+    def _properties(self, number: int, symbol: str) -> None:
+        name = symbol if symbol in self._announced else next(
+            (n for n, slots in self._announced.items() if symbol.startswith(n) and "note" in slots[0]), None
+        )  # fmt: skip
+        if name is not None:
+            # Twins, compiled at once for two architectures, cannot be told apart by name: all start waiting.
+            slots = self._announced.pop(name)
+            slots[0].update(symbol=symbol, twins=len(slots) - 1)
+        elif twin := next((s for s in self._slots[-64:] if s.get("twins") and s["symbol"] == symbol), None):
+            twin["twins"] -= 1
+            return
+        else:
+            slots = [{"symbol": symbol, "log_line": number}]
+            self._slots += slots
+        for slot in slots:
+            self._frames.add(slot)
+        self._before_frame += slots
+
+    def _frame(self, number: int, before: str, match: re.Match[str]) -> None:
+        stack, stores, loads = (text and int(text) for text in match.groups())
+        figures: dict[str, Any] = {"stack_bytes": stack, "spill_store_bytes": stores, "spill_load_bytes": loads}
+        named = _CONDENSED.fullmatch(before) if before and "ptxas" not in before else None
+        if named and (not self._frames.count or named[1].startswith("_Z")):
+            self.sink.function(Function(named[1], **figures), number)
+            return
+        self._frames.serve(figures)
+        for slot in self._before_frame:
+            if "kind" in slot:
+                self._usages.add(slot)
+        self._before_frame.clear()
+
+    def _usage(self, rest: str, registers: int) -> None:
+        if not self._usages.count:  # the oldest assemblers print no properties, and grep drops them
+            waiting = [slot for slots in self._announced.values() for slot in slots] + self._before_frame
+            # Without the "Compiling entry function" lines, only this line shows that a function is a kernel.
+            unnamed = self._slots[-1:] if self._slots and not self._archs and "arch" not in self._slots[-1] else []
+            for slot in waiting or [slot for slot in unnamed if "registers" not in slot]:
+                slot["kind"] = "kernel"
+                self._usages.add(slot)
+            self._announced, self._before_frame = {}, []
+        items = {unit: int(count) + int(more or 0) for count, more, unit in _ITEM.findall(rest)}
+        self._usages.serve(
+            {
+                "registers": registers,
+                # ptxas leaves out shared memory when there is none.
+                "shared_bytes": items.get("bytes smem", 0 if _WHOLE_USAGE.search(rest) else None),
+                "total_stack_bytes": items.get("bytes cumulative stack size"),
+                "barriers": items.get("barriers"),
+            }
+        )
+
+    def _end_run(self) -> None:
+        """Only kernels are printed with an architecture; a device function has that of its run."""
+        archs = {slot["arch"] for slot in self._slots if slot.get("arch")}
+        self._archs |= archs
+        if self._frames.was_ambiguous or self._usages.was_ambiguous:
+            archs = self._archs
+        has_entries = any("arch" in slot for slot in self._slots)
+        defaults = {"arch": next(iter(archs)) if len(archs) == 1 else None, "kind": "device" if has_entries else None}
+        for slot in self._slots:
+            slot.pop("twins", None)
+            self.sink.function(Function(**{**defaults, **slot}), slot["log_line"])
+        self._slots = []
+
+    def finish(self) -> None:
+        self._frames.finish()
+        self._usages.finish()
+        self._end_run()
+        # A warning names its function, so it holds even where the lines around it are mixed up.
+        rows = {(row.symbol, row.spill_store_bytes, row.spill_load_bytes) for row in self.sink.rows()}
+        for (symbol, stores, loads), number in self._warnings.items():
+            if (symbol, stores, loads) not in rows:
+                self.sink.function(Function(symbol, spill_store_bytes=stores, spill_load_bytes=loads), number)

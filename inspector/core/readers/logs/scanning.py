@@ -1,0 +1,105 @@
+"""Streams a log in bounded memory, and stops only at the lines that can matter."""
+
+import codecs
+from collections.abc import Callable, Iterator, Sequence
+
+import ahocorasick_rs
+import stringzilla
+
+from inspector.core import limits
+from inspector.core.readers.formats import HEAD_BYTES, encoding_of
+from inspector.core.readers.logs.cleaning import clean
+from inspector.core.readers.logs.wrapping import Unwrapper, glue, is_fresh, is_incomplete
+from inspector.core.readers.span import Span
+
+_CHUNK_BYTES = 1 << 20
+_MOST_PIECES = 200
+
+# Takes a line's number, lane and text. Returns whether it wants the next line, whatever that holds.
+Consumer = Callable[[int, str, str], bool]
+
+
+def chunks(span: Span) -> Iterator[bytes]:
+    """The log as UTF-8, in pieces of whole lines that end in a line feed."""
+    stream = span.stream()
+    blocks: Iterator[bytes] = iter(lambda: stream.read(_CHUNK_BYTES), b"")
+    encoding = encoding_of(span.head(HEAD_BYTES))
+    if not encoding.startswith("utf-8"):
+        blocks = map(str.encode, codecs.iterdecode(blocks, encoding, "replace"))
+    rest = b""
+    for block in blocks:
+        block = rest + block
+        if b"\r" in block:
+            whole = block.removesuffix(b"\r")  # one at the very end may be half of a pair
+            block = whole.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + block[len(whole) :]
+        end = block.rfind(b"\n") + 1
+        rest = _shortened(block[end:])
+        if end:
+            yield block[:end]
+    if rest:
+        yield rest.rstrip(b"\r") + b"\n"
+
+
+def _shortened(line: bytes) -> bytes:
+    half = limits.LINE_BYTES // 2
+    return line if len(line) <= limits.LINE_BYTES else line[:half] + b" " + line[-half:]
+
+
+class Scanner:
+    def __init__(self, triggers: Sequence[str], consume: Consumer) -> None:
+        patterns = [trigger.encode() for trigger in dict.fromkeys(triggers)]
+        automaton = ahocorasick_rs.BytesAhoCorasick(patterns, matchkind=ahocorasick_rs.MatchKind.LeftmostFirst)
+        self._find = automaton.find_matches_as_indexes
+        self._consume = consume
+        self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
+        self._joined = ""
+        self._hungry = False
+
+    def run(self, span: Span) -> None:
+        number, unwrapper = 1, None
+        for chunk in chunks(span):
+            unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._find(text.encode())))
+            number = self._scan(unwrapper.unwrap(chunk) if unwrapper.width else chunk, number)
+        self._release()
+
+    def _scan(self, chunk: bytes, number: int) -> int:
+        position, size = 0, len(chunk)
+        carried = [(0, 0, 0)] * bool(self._hungry or self._held)
+        for _, hit, _ in carried + self._find(chunk):
+            if hit < position:
+                continue
+            start = chunk.rfind(b"\n", position, hit) + 1 or position
+            if start > position:
+                number += stringzilla.count(chunk, b"\n", position, start)
+            position = start
+            while position < size:
+                end = chunk.index(b"\n", position)
+                self._line(number, _shortened(chunk[position:end]).decode(errors="replace"))
+                number, position = number + 1, end + 1
+                if not (self._hungry or self._held):
+                    break
+        return number + int(stringzilla.count(chunk, b"\n", position)) if position < size else number
+
+    def _line(self, number: int, raw: str) -> None:
+        lane, text = clean(raw)
+        if self._held:
+            first_number, first_lane, _ = self._held[0]
+            fits = len(self._held) < _MOST_PIECES and len(self._joined) < limits.LINE_BYTES
+            if fits and lane in ("", first_lane) and not is_fresh(text):
+                self._held.append((number, lane, text))
+                self._joined = glue(self._joined, text)
+                if not is_incomplete(self._joined):
+                    self._held = [(first_number, first_lane, self._joined)]
+                    self._release()
+                return
+            self._release()
+        if is_incomplete(text):
+            self._held, self._joined = [(number, lane, text)], text
+        elif text:
+            self._hungry = self._consume(number, lane, text)
+
+    def _release(self) -> None:
+        """Pieces that never made a whole line were not wrapped but cut, and go on one by one."""
+        held, self._held = self._held, []
+        for line in held:
+            self._hungry = self._consume(*line)

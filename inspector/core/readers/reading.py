@@ -1,0 +1,96 @@
+"""What a reader is given, and how it hands on the parts that it finds inside its input."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NamedTuple
+
+from inspector.core import limits
+from inspector.core.errors import InputError, describe
+from inspector.core.records import Extent, Findings, Wanted
+from inspector.core.readers.span import Span
+
+UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
+_COPY_BYTES = 1 << 20
+
+
+class Part(NamedTuple):
+    """A range of a file that any process can read on its own."""
+
+    path: str
+    offset: int
+    size: int
+    allowance: int  # bytes that may be unpacked from it
+    member: str | None = None
+    depth: int = 0
+    reader: str | None = None  # None: recognise it by content
+    detail: Any = None  # for that reader
+    incidental: bool = False  # came with a folder or an archive: if it is nothing we know, that is no error
+    unpacked_size: int = 0  # memory needed to read it
+
+    @property
+    def weight(self) -> int:
+        return max(self.size, self.unpacked_size)
+
+
+class Reading:
+    def __init__(self, part: Part, span: Span, wanted: Wanted, findings: Findings, scratch: str) -> None:
+        self.part, self.span, self.wanted, self.findings = part, span, wanted, findings
+        self.member = part.member
+        self.children: list[Part] = []
+        self._scratch = scratch
+
+    def recognised(self, format_name: str) -> None:
+        if format_name not in self.findings.formats:
+            self.findings.formats.append(format_name)
+
+    @property
+    def own_path(self) -> str | None:
+        """The path, if what is being read is a whole file of the user's."""
+        return self.part.path if self.part.depth == 0 else None
+
+    def child(self, span: Span, name: str | None = None, **fields: Any) -> None:
+        """Have a range of this input read, perhaps by another process."""
+        share = self.part.allowance * span.size // max(self.span.size, 1)
+        self._add(Part(self.part.path, span.offset, span.size, share), name, fields)
+
+    def child_file(self, path: str, name: str | None, **fields: Any) -> None:
+        size = os.path.getsize(path)
+        self._add(Part(path, 0, size, max(self.part.allowance - size, 0)), name, fields)
+        self.extent(UNPACKED, None, size)
+
+    def _add(self, part: Part, name: str | None, fields: dict[str, Any]) -> None:
+        depth = self.part.depth + 1
+        if depth > limits.NESTING:
+            raise InputError(f"containers are nested more than {limits.NESTING} deep")
+        member = "/".join(filter(None, (self.member, name))) or None
+        self.children.append(part._replace(member=member, depth=depth, **fields))
+
+    def unpack(self, stream: IO[bytes], name: str | None, packed_size: int, incidental: bool) -> None:
+        """Copy a decompressing stream to a scratch file, and have that read."""
+        import tempfile
+
+        handle, path = tempfile.mkstemp(dir=self._scratch)
+        with open(handle, "wb") as file:
+            while block := stream.read(_COPY_BYTES):
+                limits.check_size("unpacking it", file.tell() + len(block), self.part.allowance)
+                file.write(block)
+        self.child_file(path, name, incidental=incidental)
+        self.extent(UNPACKED, None, -packed_size)
+
+    def extent(self, category: str, arch: str | None, size: int, stored: int | None = None) -> None:
+        if self.wanted.sizes:
+            self.findings.extents.append(Extent(category, arch, self.member, size, size if stored is None else stored))
+
+    def problem(self, message: str) -> None:
+        self.findings.problems.append(f"{self.member}: {message}" if self.member else message)
+
+    @contextmanager
+    def surviving(self, what: str = "") -> Iterator[None]:
+        """Report a failure and carry on, so that damage in one place does not cost the rest."""
+        try:
+            yield
+        except Exception as error:  # libraries raise many kinds on damaged data
+            self.problem(f"{what}: {describe(error)}" if what else describe(error))

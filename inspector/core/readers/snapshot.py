@@ -1,0 +1,42 @@
+"""The JSON that `kinspect kernels --format json` writes. docs/snapshots.md describes format version 1."""
+
+import json
+from typing import Any
+
+from inspector.core import limits
+from inspector.core.errors import InputError
+from inspector.core.readers.reading import Reading
+from inspector.core.records import FIGURES, Function
+
+_NUMBERS = {*FIGURES, "copies", "log_line", "size_bytes", "stored_bytes"}
+_TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS
+
+
+def read(reading: Reading) -> None:
+    reading.recognised("snapshot")
+    limits.check_size("the snapshot", reading.span.size, limits.DOCUMENT_BYTES)
+    try:
+        document = json.load(reading.span.stream())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the snapshot is not valid JSON: {error}") from None
+    if document.get("schema") != 1:
+        raise InputError(f"the snapshot has format version {document.get('schema')!r}; this release reads version 1")
+    rows = document.get("rows")
+    if not isinstance(rows, list):
+        raise InputError("the snapshot has no list of `rows`")
+    functions = [_function(number, row) for number, row in enumerate(rows, 1)]
+    reading.findings.functions += functions
+    reading.findings.saved_rows += [{key: row.get(key) for key in ("source", "log")} for row in rows]
+
+
+def _function(number: int, row: Any) -> Function:
+    if not isinstance(row, dict) or not row.get("symbol") or "arch" not in row or not row.keys() & FIGURES:
+        raise InputError(f"row {number} is not a kernel: only the JSON of `kinspect kernels` opens as an input")
+    for key, value in row.items():
+        if value is None:
+            continue
+        if key in _NUMBERS and (type(value) is not int or not 0 <= value < 1 << 53):
+            raise InputError(f"row {number}: `{key}` must be a whole number or null, not {value!r}")
+        if key in _TEXTS and type(value) is not str:
+            raise InputError(f"row {number}: `{key}` must be text or null, not {value!r}")
+    return Function._make([*map(row.get, Function._fields)])._replace(copies=row.get("copies") or 1)

@@ -1,0 +1,115 @@
+"""Bounds-checked access to a range of a file or of memory."""
+
+from __future__ import annotations
+
+import io
+import mmap
+import struct
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from inspector.core.errors import InputError
+
+_MAP_FROM = 1 << 18  # below this a read is cheaper than a mapping
+_SCAN_BYTES = 1 << 22
+
+
+class Span:
+    """A file is mapped a piece at a time, so that memory holds only the pieces in use."""
+
+    def __init__(self, backing: BinaryIO | memoryview, offset: int, size: int) -> None:
+        self._backing, self.offset, self.size = backing, offset, size
+
+    @classmethod
+    def over(cls, data: bytes | memoryview) -> Span:
+        return cls(memoryview(data), 0, len(data))
+
+    def check(self, offset: int, size: int, what: str) -> None:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise InputError(
+                f"truncated or damaged: {what} needs bytes {offset:,} to {offset + size:,}, "
+                f"but the data ends at {self.size:,}"
+            )
+
+    def part(self, offset: int, size: int, what: str) -> Span:
+        self.check(offset, size, what)
+        return Span(self._backing, self.offset + offset, size)
+
+    def view(self, offset: int, size: int, what: str) -> memoryview:
+        self.check(offset, size, what)
+        start = self.offset + offset
+        if isinstance(self._backing, memoryview):
+            return self._backing[start : start + size]
+        if size < _MAP_FROM:
+            self._backing.seek(start)
+            data = self._backing.read(size)
+            if len(data) < size:
+                raise InputError("the file changed while it was being read")
+            return memoryview(data)
+        slack = start % mmap.ALLOCATIONGRANULARITY
+        mapping = mmap.mmap(self._backing.fileno(), size + slack, access=mmap.ACCESS_READ, offset=start - slack)
+        return memoryview(mapping)[slack:]
+
+    def whole(self) -> memoryview:
+        return self.view(0, self.size, "the content")
+
+    def read(self, offset: int, size: int, what: str) -> bytes:
+        return self.view(offset, size, what).tobytes()
+
+    def head(self, size: int, offset: int = 0) -> bytes:
+        """Up to `size` bytes."""
+        return self.read(offset, min(size, self.size - offset), "the header") if offset < self.size else b""
+
+    def unpack(self, layout: str, offset: int, what: str) -> tuple[Any, ...]:
+        return struct.unpack(layout, self.view(offset, struct.calcsize(layout), what))
+
+    def find_all(self, needle: bytes) -> Iterator[int]:
+        import stringzilla
+
+        for start in range(0, self.size, _SCAN_BYTES):
+            piece = stringzilla.Str(self.view(start, min(_SCAN_BYTES + len(needle) - 1, self.size - start), "data"))
+            position = -1
+            while (position := piece.find(needle, position + 1)) >= 0:
+                yield start + position
+
+    def stream(self) -> BinaryIO:
+        return io.BufferedReader(_Stream(self))
+
+
+class _Stream(io.RawIOBase):
+    """A span as a file, for libraries that want one."""
+
+    def __init__(self, span: Span) -> None:
+        self._span, self._position = span, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._span.size)[whence]
+        if position < 0:
+            raise OSError("seek before the start")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        size = min(len(buffer), self._span.size - self._position)
+        if size <= 0:
+            return 0
+        buffer[:size] = self._span.view(self._position, size, "data")
+        self._position += size
+        return size
+
+
+def strings_at(table: bytes, offsets: list[int]) -> list[str]:
+    """The NUL-terminated strings that start at the offsets."""
+    find = table.find
+    ends = [find(b"\0", offset) for offset in offsets]
+    if -1 in ends:
+        raise InputError("truncated or damaged: a name lies outside its string table")
+    if sum(ends) - sum(offsets) > 64 * len(table) + (1 << 20):
+        raise InputError("damaged: the names overlap far more than a linker makes them")
+    return [table[start:end].decode(errors="replace") for start, end in zip(offsets, ends, strict=True)]
