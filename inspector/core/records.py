@@ -132,6 +132,7 @@ class Findings:
         self.extents: list[Extent] = []
         self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
         self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
+        self.archs_with_lines: list[str] = []  # those whose spilling code has line information
         self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
         self.excerpt: list[tuple[int, str]] = []
         self.notes: list[str] = []
@@ -166,5 +167,7 @@ class Source(NamedTuple):
     def format(self) -> str:
         return self.findings.formats[0] if self.findings.formats else "unreadable"
 
-    def place(self, member: str | None) -> str:
-        return f"{self.label}({member})" if member else self.label
+    @property
+    def is_binary(self) -> bool:
+        """Whether it holds compiled code itself, and not only text about some."""
+        return any(not name.startswith(("log", "text", "snapshot", "zip", "tar")) for name in self.findings.formats)

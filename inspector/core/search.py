@@ -90,9 +90,13 @@ class Searchable:
 
     def mask(self, query: str) -> Mask:
         mask = np.ones(self.size, bool)
-        for term in parse(query):
-            mask &= self._matches(term) ^ term.negated
+        for term in sorted(parse(query), key=lambda term: term.kind in ("text", "pattern")):
+            if mask.any():
+                mask &= self._matches(term) ^ term.negated
         return mask
+
+    def replace_figure(self, name: str, values: Sequence[Any]) -> None:
+        self._figures[name] = np.array(values, float)
 
     def _matches(self, term: Term) -> Mask:
         if term.kind == "figure":

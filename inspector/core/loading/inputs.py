@@ -10,6 +10,7 @@ from typing import NamedTuple
 from inspector.core import limits
 from inspector.core.errors import InputError, describe
 from inspector.core.readers import formats
+from inspector.core.records import Source
 
 
 class Input(NamedTuple):
@@ -42,16 +43,18 @@ def expand(paths: Sequence[str], scratch: Callable[[], str]) -> list[Input]:
     return list(inputs.values())
 
 
-def distinct_labels(items: Sequence[tuple[str, str]]) -> list[str]:
-    """For pairs of label and path: the labels, with as much of the path as tells namesakes apart."""
-    labels = [label for label, _ in items]
-    folders = [os.path.abspath(path).split(os.sep) for _, path in items]
+def with_distinct_labels(sources: Sequence[Source]) -> list[Source]:
+    """Namesakes are labelled with as much of their paths as tells them apart."""
+    labels = [source.label for source in sources]
+    folders = [os.path.abspath(source.path).split(os.sep) for source in sources]
     for depth in range(2, max(map(len, folders), default=0) + 1):
         counts = Counter(labels)
         if len(counts) == len(labels):
             break
-        labels = ["/".join(f[-depth:]) if counts[label] > 1 else label for label, f in zip(labels, folders, strict=True)]
-    return labels
+        labels = [
+            "/".join(f[-depth:]) if counts[label] > 1 else label for label, f in zip(labels, folders, strict=True)
+        ]
+    return [source._replace(label=label) for source, label in zip(sources, labels, strict=True)]
 
 
 def _expand(path: str, scratch: Callable[[], str]) -> Iterator[Input]:
@@ -71,7 +74,10 @@ def _spool(path: str, folder: str) -> Input:
     import tempfile
 
     handle, copy = tempfile.mkstemp(dir=folder)
-    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream, open(handle, "wb") as file:
+    with (
+        open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream,
+        open(handle, "wb") as file,
+    ):
         while block := stream.read(1 << 20):
             limits.check_size("the piped input", file.tell(), limits.UNPACKED_BYTES)
             file.write(block)

@@ -36,6 +36,9 @@ class Loader:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.pool.close()
         if self._scratch:
             self._scratch.cleanup()

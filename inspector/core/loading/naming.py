@@ -1,7 +1,7 @@
 """Demangles each distinct symbol once, in workers, where a hostile name can do no harm."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
 from inspector.core.loading.loader import Loader
@@ -21,15 +21,15 @@ class Names:
         self.family: dict[str, str] = {}
         self.refused: list[str] = []
 
-    def add(self, symbols: Iterable[str], loader: Loader | None = None) -> None:
-        new = list(filterfalse(self.name.__contains__, dict.fromkeys(symbols)))
-        if not new:
-            return
-        if loader is None:
-            with Loader() as own:
-                self._resolve(new, own)
-        else:
+    def add(self, symbols: Iterable[str], loader: Loader) -> None:
+        if new := list(filterfalse(self.name.__contains__, dict.fromkeys(symbols))):
             self._resolve(new, loader)
+
+    def columns(self, symbols: Sequence[str]) -> dict[str, Sequence[str]]:
+        return {
+            "name": list(map(self.name.__getitem__, symbols)),
+            "family": list(map(self.family.__getitem__, symbols)),
+        }
 
     def _resolve(self, symbols: list[str], loader: Loader) -> None:
         light = len(symbols) <= _LIGHT_COUNT and all(map(is_tame, symbols))

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from inspector.core.names.structure import Structure, parse
+from inspector.core.names.structure import Structure
 
 _STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
 _SYNONYMS = {
@@ -40,8 +40,24 @@ def key(structure: Structure) -> str:
     return canonical(structure.special + structure.qualified + structure.signature)
 
 
-def name_key(name: str) -> str:
-    return key(parse(name)) + "".join(re.findall(r"\[abi:\w*\]|\.\w+(?=[)\]]$)", name))
+def name_key(name: str, structure: Structure) -> str:
+    """The key of a name, with the ABI tags that its structure leaves out."""
+    return key(structure) + ("".join(re.findall(r"\[abi:\w*\]", name)) if "[abi:" in name else "")
+
+
+@lru_cache(maxsize=1 << 16)
+def plain_type(text: str) -> str:
+    """A template argument in one readable spelling, whichever tool wrote it."""
+    return brief(without_abi(canonical(text))).replace(",", ", ")
+
+
+def shape(structure: Structure) -> str:
+    """A signature with the template arguments blanked out: the same for instantiations of one overload."""
+    signature = without_abi(canonical(structure.signature))
+    for argument in sorted({without_abi(canonical(text)) for text in structure.arguments}, key=len, reverse=True):
+        if argument in signature:
+            signature = re.sub(rf"(?<![\w:])(?<!signed )(?<!long ){re.escape(argument)}(?!\w| long)", "T", signature)
+    return signature
 
 
 def without_abi(name: str) -> str:
@@ -68,14 +84,15 @@ def brief(text: str) -> str:
     return re.sub(r"std::vector<([^,]+), ?std::allocator<\1 ?> ?>", r"std::vector<\1>", text)
 
 
-def stable_symbol(symbol: str) -> str:
+def stable_symbol(symbol: str, keep_file: bool = True) -> str:
     """A symbol without the parts that change from one build to the next.
 
     nvcc names an anonymous namespace or a static function after its file and hashes of its path,
-    and ptxas numbers clones. The file's name stays, so that namesakes in two files stay apart.
+    and ptxas numbers clones. The file's name keeps namesakes in two files apart.
     """
     position = 0
-    while match := _NVCC_UNIT.search(symbol, position):
+    has_unit = "_GLOBAL__N_" in symbol or "_INTERNAL_" in symbol or "__nv_static_" in symbol
+    while has_unit and (match := _NVCC_UNIT.search(symbol, position)):
         if match[3]:
             start, end = match.start(), match.end() + int(match[3])
         else:
@@ -84,7 +101,7 @@ def stable_symbol(symbol: str) -> str:
             start, end = match.end(1) - len(digits), match.end(1) + int(digits)
         unit = symbol[match.end() - 1 : end]
         files = [unit[m.end() : m.end() + int(m[1])] for m in _UNIT_FILE.finditer(unit)]
-        replacement = f"<{files[0] if files else ''}>"
+        replacement = f"<{files[0] if files and keep_file else ''}>"
         symbol = symbol[:start] + replacement + symbol[end:]
         position = start + len(replacement)
     return re.sub(r"\$\d+$", "$", symbol) if "$" in symbol else symbol

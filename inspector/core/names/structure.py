@@ -157,7 +157,9 @@ def parse(name: str) -> Structure:
             scopes.append(Scope(restored(level), None))
     parameters = _items(next(remaining)) if entity["parameters"] else None
     qualifiers = (entity["qualifiers"] or "").strip()
-    return Structure(entity["special"] or "", "auto" if in_declarator else returns, tuple(scopes), parameters, qualifiers)
+    return Structure(
+        entity["special"] or "", "auto" if in_declarator else returns, tuple(scopes), parameters, qualifiers
+    )
 
 
 def without_tags(name: str) -> str:

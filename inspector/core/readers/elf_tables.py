@@ -54,7 +54,7 @@ class Elf:
         self.types = self.sections["type"]
 
     def of_type(self, section_type: int) -> list[int]:
-        return (self.types == section_type).nonzero()[0].tolist()
+        return np.flatnonzero(self.types == section_type).tolist()
 
     def section(self, index: int) -> Span:
         if index >= len(self.sections):

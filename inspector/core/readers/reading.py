@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedIOBase
 from typing import IO, Any, NamedTuple
 
 from inspector.core import limits
 from inspector.core.errors import InputError, describe
-from inspector.core.records import Extent, Findings, Wanted
 from inspector.core.readers.span import Span
+from inspector.core.records import Extent, Findings, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
 _COPY_BYTES = 1 << 20
@@ -68,7 +69,7 @@ class Reading:
         member = "/".join(filter(None, (self.member, name))) or None
         self.children.append(part._replace(member=member, depth=depth, **fields))
 
-    def unpack(self, stream: IO[bytes], name: str | None, packed_size: int, incidental: bool) -> None:
+    def unpack(self, stream: IO[bytes] | BufferedIOBase, name: str | None, packed_size: int, incidental: bool) -> None:
         """Copy a decompressing stream to a scratch file, and have that read."""
         import tempfile
 

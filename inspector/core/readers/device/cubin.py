@@ -45,6 +45,8 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
         reading.findings.functions += functions
     if reading.wanted.symbols:
         image.add_symbols()
+    if image.attributes.spill_offsets and image.elf.named(".debug_line") is not None:
+        reading.findings.archs_with_lines.append(image.arch)
 
 
 def _arch_of(elf: Elf) -> str:
@@ -190,8 +192,8 @@ class _Image:
         from inspector.core.readers.device.lines import LineTable
 
         self.lines = self.lines or LineTable(self.elf, self.symbols)
-        stores: Counter[Any] = Counter()
-        loads: Counter[Any] = Counter()
+        stores: Counter[tuple[str | None, int | None]] = Counter()
+        loads: Counter[tuple[str | None, int | None]] = Counter()
         places = self.lines.places(text, found.offsets[chosen].tolist())
         for place, stored, loaded in zip(
             places, found.stores[chosen].tolist(), found.loads[chosen].tolist(), strict=True

@@ -38,7 +38,7 @@ def section_categories(elf: Elf) -> NDArray[np.intp]:
 
 def section_sizes(elf: Elf) -> NDArray[np.int64]:
     """Bytes in the file. The Mercury twin of a section may share its bytes, which then count once."""
-    sizes = np.minimum(elf.sections["size"], elf.span.size).astype(np.int64)
+    sizes: NDArray[np.int64] = np.minimum(elf.sections["size"], elf.span.size).astype(np.int64)
     for section_type in WITHOUT_BYTES:
         sizes[elf.types == section_type] = 0
     starts = np.minimum(elf.sections["offset"], elf.span.size).astype(np.int64)

@@ -31,7 +31,9 @@ def read(reading: Reading) -> None:
     reading.recognised(_FORMATS[role])
     sections = [
         (name, offset, size)
-        for name, (section_type, offset, size) in zip(names, elf.sections[["type", "offset", "size"]].tolist(), strict=True)
+        for name, (section_type, offset, size) in zip(
+            names, elf.sections[["type", "offset", "size"]].tolist(), strict=True
+        )
         if section_type != elf_tables.SHT_NOBITS
     ]
     embedded.read_sections(reading, sections, "__nv_relfatbin" in names and _awaits_device_link(elf))

@@ -81,7 +81,9 @@ def _sections(command: Span, wide: bool) -> list[tuple[str, int, int]]:
 def _with_symbols(
     table: SymbolTable, span: Span, wide: bool, offset: int, count: int, strings: int, strings_size: int
 ) -> SymbolTable:
-    layout = np.dtype([("name", "<u4"), ("type", "u1"), ("section", "u1"), ("desc", "<u2"), ("value", f"<u{4 + 4 * wide}")])
+    layout = np.dtype(
+        [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("desc", "<u2"), ("value", f"<u{4 + 4 * wide}")]
+    )
     symbols = np.frombuffer(span.view(offset, count * layout.itemsize, "the symbol table"), layout)
     symbols = symbols[(symbols["type"] & 0xE0 == 0) & (symbols["name"] != 0)]  # not debugging entries
     names = strings_at(span.read(strings, strings_size, "the string table"), symbols["name"].tolist())

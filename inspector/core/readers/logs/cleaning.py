@@ -2,7 +2,9 @@
 
 import re
 
-_COLOUR = re.compile(r"(?:\x1b|\^\[|␛|\ufffd|#x1B)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[[0-9;]{1,12}m(?!\w*\])")
+_COLOUR = re.compile(
+    r"(?:\x1b|\^\[|␛|\ufffd|#x1B)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[[0-9;]{1,12}m(?!\w*\])"
+)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]")
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"

@@ -3,7 +3,8 @@
 import re
 from typing import Any, ClassVar
 
-from inspector.core.records import IDENTITY_FIELDS, Findings, Function, Reference
+from inspector.core.arch import own_shared_bytes
+from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Reference
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _VERSIONED = re.compile(r"([^?@]+)@+([A-Za-z][\w.]*)")
@@ -19,6 +20,23 @@ class Sink:
 
     def function(self, row: Function, line: int) -> None:
         self._functions.setdefault((*row[:IDENTITY_FIELDS], row.member), [line, 0])[1] += 1
+
+    def linked(self, final: list[Function]) -> None:
+        """The device link has the last word on the figures that it states."""
+        earlier: dict[str, list[tuple[Any, ...]]] = {}
+        for key in self._functions:
+            earlier.setdefault(key[0], []).append(key)
+        for row in final:
+            keys = [key for key in earlier.get(row.symbol, ()) if row.arch in (key[1], None) and key in self._functions]
+            if len(keys) != 1 or row.registers is None:
+                self.function(row, row.log_line or 0)
+                continue
+            compiled = Function(*keys[0][:-1])
+            stated = {name: getattr(row, name) for name in FIGURES if getattr(row, name) is not None}
+            if row.arch is None and row.shared_bytes:
+                stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, compiled.arch)
+            line = self._functions.pop(keys[0])[0]
+            self.function(compiled._replace(**stated), line)
 
     def reference(self, line: int, symbol: str, **fields: Any) -> None:
         if "@" in symbol and (match := _VERSIONED.fullmatch(symbol)):

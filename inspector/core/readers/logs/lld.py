@@ -13,7 +13,13 @@ _REFERRER = re.compile(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x
 
 class Lld(BlockDialect):
     name = "lld"
-    triggers = ("ndefined symbol", "undefined hidden", "undefined protected", "undefined internal", "ndefined reference")
+    triggers = (
+        "ndefined symbol",
+        "undefined hidden",
+        "undefined protected",
+        "undefined internal",
+        "ndefined reference",
+    )
 
     def feed(self, number: int, text: str) -> bool:
         if "ndefined " in text and not text.startswith(">>>") and (match := _UNDEFINED.search(text)):

@@ -11,14 +11,15 @@ _FORMS = (
     # A linker's message has a severity where a loader's has a file.
     (
         "undefined symbol",
-        rf"""(?<![^\s:'"(])(?=[^\s:]*[./]){_PATH}(?<!mold)(?<!lld): undefined symbol: (?P<symbol>[\w$.@]++(?![:<(])|.+){_VERSION}""",
+        rf"""(?<![^\s:'"(])(?=[^\s:]*[./]){_PATH}(?<!mold)(?<!lld): undefined symbol: """
+        rf"(?P<symbol>[\w$.@]++(?![:<(])|.+){_VERSION}",
     ),
     ("not defined in file", rf"{_PATH}: symbol (?P<symbol>[^\s,]+),? version (?P<version>\S+) not defined in file"),
     ("symbol not found", rf"Error relocating {_PATH}: (?P<symbol>\S+): symbol not found"),
     ("symbol not found", rf"(?:dlopen\({_PATH}.*)?symbol not found in flat namespace ['(](?P<symbol>[^')]+)"),
     ("Symbol not found", r"Symbol not found: \(?(?P<symbol>[^\s)]+)"),
     ("cannot locate symbol", r'cannot locate symbol "(?P<symbol>[^"]+)" referenced by "(?P<object>[^"]+)"'),
-    ("procedure entry point", r"entry point (?P<symbol>\S+) could not be located in the dynamic link library (?P<object>.*[^.])"),
+    ("procedure entry point", r"entry point (?P<symbol>\S+) could not be located in .*? library (?P<object>.*[^.])"),
 )  # fmt: skip
 
 

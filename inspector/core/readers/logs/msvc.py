@@ -13,10 +13,11 @@ _NAME = re.compile(
     rf"|(?<![\w$@?])(?<!{_LETTER})(?P<plain>[A-Za-z_?$@][\w$@?.]*+)(?!{_LETTER})",
     re.ASCII,
 )
-_WORDS = set(
-    "unresolved external symbol referenced in function verweis auf nicht externes funktion symbole externe non dans "
-    "la fonction externo sin resolver al que se hace referencia en riferimento simbolo esterno risolto nella funzione "
-    "resolvido referenciado na nierozpoznany w funkcji odkazuje ve funkci na sembol sembole".split()
+_WORD = re.compile(
+    "unresolved|external|symbol|referenced|in|function|verweis|auf|nicht|externes|funktion|symbole|externe|non|dans|"
+    "la|fonction|externo|sin|resolver|al|que|se|hace|referencia|en|riferimento|simbolo|esterno|risolto|nella|funzione|"
+    "resolvido|referenciado|na|nierozpoznany|w|funkcji|odkazuje|ve|funkci|sembol|sembole",
+    re.IGNORECASE,
 )
 
 
@@ -34,7 +35,7 @@ class Msvc(BlockDialect):
         names = [
             match
             for match in _NAME.finditer(re.sub("\ufffd{2,}", " ", code[1]))
-            if (match["plain"] or "").lower() not in _WORDS
+            if not _WORD.fullmatch(match["plain"] or "")
         ]
         if not names:
             return False
@@ -42,7 +43,9 @@ class Msvc(BlockDialect):
         symbol = first["symbol"] or first["declaration"] or first["plain"].rstrip(".")
         function = others[0]["symbol"] or others[0]["declaration"] or others[0]["plain"] if others else None
         referrer = _OBJECT.search(text, 0, code.start()) or _OBJECT.search(text, code.end())
-        return self.start(number, symbol, object=referrer and referrer[0].strip(), function=function, cut=is_cut(symbol))
+        return self.start(
+            number, symbol, object=referrer and referrer[0].strip(), function=function, cut=is_cut(symbol)
+        )
 
 
 def _is_name(text: str) -> bool:

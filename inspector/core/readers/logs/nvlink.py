@@ -11,7 +11,9 @@ _UNDEFINED = re.compile(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in
 _PROPERTIES = re.compile(r"Function properties for ['‘]([^'’]+)")
 _USAGE = re.compile(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
 _TARGET = re.compile(r"\(target: (\w+)\)")
-_MAYBE_RESERVED = "nvlink does not name the architecture: from sm_90 on, its shared memory includes 1,024 reserved bytes"
+_MAYBE_RESERVED = (
+    "nvlink does not name the architecture: from sm_90 on, its shared memory includes 1,024 reserved bytes"
+)
 
 
 class Nvlink(Dialect):
@@ -49,5 +51,4 @@ class Nvlink(Dialect):
     def finish(self) -> None:
         for waiting in self._waiting.values():
             waiting.finish()
-        for slot in self._slots:
-            self.sink.function(Function(**slot), slot["log_line"])
+        self.sink.linked([Function(**slot) for slot in self._slots])

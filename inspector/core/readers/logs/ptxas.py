@@ -12,7 +12,8 @@ _LINE = re.compile(
     rf"Compiling entry function ['‘](?P<entry>{_SYMBOL})(?P<whole>['’](?: for ['‘](?P<arch>\w+)['’])?)?"
     rf"|Function properties for (?P<function>{_SYMBOL})"
     r"|Used (?P<registers>\d{1,4}) registers"
-    rf"|(?:in|for) function ['‘](?P<warned>{_SYMBOL})['’], (?P<stores>\d{{1,9}}) bytes spill stores, (?P<loads>\d{{1,9}}) bytes"
+    rf"|(?:in|for) function ['‘](?P<warned>{_SYMBOL})['’], "
+    r"(?P<stores>\d{1,9}) bytes spill stores, (?P<loads>\d{1,9}) bytes"
     rf"|Unresolved extern function ['‘](?P<extern>{_SYMBOL})"
     r"|(?P<module> bytes gmem)"
 )

@@ -35,8 +35,8 @@ def glue(first: str, second: str) -> str:
     between_words = (
         first.endswith((*_DANGLING, "'", '"', ":"))
         or second.startswith(("_Z", "'_Z", "`", "bytes ", "for '"))
-        or re.search(rf"\b{_TYPE_WORDS}$", first[-10:]) and re.match(r"\w", second)
-        or re.match(rf"{_TYPE_WORDS}\b", second) and re.search(r"[\w>)*]$", first[-1:])
+        or (re.search(rf"\b{_TYPE_WORDS}$", first[-10:]) and re.match(r"\w", second))
+        or (re.match(rf"{_TYPE_WORDS}\b", second) and re.search(r"[\w>)*]$", first[-1:]))
     )  # fmt: skip
     return first + " " * bool(between_words and not first.endswith("::")) + second
 
@@ -57,8 +57,10 @@ class Unwrapper:
             margin = commonprefix([lines[index + step] for index in full for step in (0, 1)])
             self._margin = len(margin) - len(margin.lstrip("> "))
             is_common = width == max(lengths) or len(full) > 2
-            if _NARROWEST <= width <= _WIDEST and is_common and any(
-                self._is_broken(lines[index], lines[index + 1], has_trigger) for index in full[:200]
+            if (
+                _NARROWEST <= width <= _WIDEST
+                and is_common
+                and any(self._is_broken(lines[index], lines[index + 1], has_trigger) for index in full[:200])
             ):
                 self.width = width
                 return
@@ -86,7 +88,9 @@ class Unwrapper:
         for previous, line in zip(["", *lines], lines, strict=False):
             # A line one short of the edge has lost its last space to the clipboard.
             short = len(previous) == self.width - 1
-            if (len(previous) == self.width or (short and is_incomplete("".join(joined[start])))) and self._continues(line):
+            if (len(previous) == self.width or (short and is_incomplete("".join(joined[start])))) and self._continues(
+                line
+            ):
                 joined[start].append(" " * short + line[self._margin :])
                 joined.append([])
             else:

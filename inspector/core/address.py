@@ -1,0 +1,18 @@
+"""Names a place in the results, in a way that survives filtering, sorting and reloading."""
+
+from typing import NamedTuple
+
+DEVICE, HOST, MISSING = "device", "host", "missing"
+
+
+class Address(NamedTuple):
+    section: str
+    scopes: tuple[str, ...] = ()  # a namespace or a family
+    symbol: str | None = None
+    arch: str | None = None
+    variant: int | None = None  # set for a single row: its place among those of its symbol and architecture
+    cause: str | None = None  # narrows a family of missing symbols to one group
+
+    @property
+    def family(self) -> str:
+        return "::".join(self.scopes)

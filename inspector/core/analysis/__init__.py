@@ -1,0 +1,1 @@
+"""Turns records into the tables that users see."""

@@ -1,0 +1,108 @@
+"""Holds a build to its limits. What could not be seen is reported, and never passes."""
+
+from collections import Counter
+from functools import cache
+from typing import Any, NamedTuple
+
+from inspector.core.analysis.diff import changed_pairs
+from inspector.core.analysis.kernels import Merged, spill_total
+from inspector.core.analysis.rules import Rules
+from inspector.core.loading.naming import Names
+from inspector.core.names.spelling import stable_symbol
+from inspector.core.records import Function
+from inspector.core.table import Table
+
+COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family")
+_FIGURE_OF = {
+    "max-spill-bytes": "spills",
+    "max-registers": "registers",
+    "max-stack-bytes": "stack",
+    "baseline": "spills",
+}
+
+
+class Verdict(NamedTuple):
+    violations: Table
+    blind_spots: list[str]  # why a rule could not be checked
+
+    @property
+    def passed(self) -> bool:
+        return not len(self.violations) and not self.blind_spots
+
+
+class Checker:
+    def __init__(self, rules: Rules, names: Names) -> None:
+        self._rules, self._names = rules, names
+        self._limits = cache(rules.limits_for)
+        self._violations: list[tuple[Any, ...]] = []
+        self._unknown: Counter[tuple[str, str]] = Counter()
+        self._examples: dict[tuple[str, str], str] = {}
+        self.blind_spots: list[str] = []
+
+    def _limits_of(self, row: Function) -> dict[str, int] | None:
+        return self._limits(self._names.family[row.symbol], row.arch)
+
+    def _violation(self, rule: str, symbol: str, arch: str | None, value: int | None, limit: int | None) -> None:
+        self._violations.append(
+            (rule, self._names.name[symbol], arch, value, limit, symbol, self._names.family[symbol])
+        )
+
+    def _unseen(self, rule: str, row: Function, why: str | None = None) -> None:
+        key = rule, why or row.note or "the input does not state it"
+        self._unknown[key] += 1
+        self._examples.setdefault(key, self._names.family[row.symbol])
+
+    def limits(self, kernels: Merged) -> None:
+        for row in kernels.rows:
+            for rule, limit in (self._limits_of(row) or {}).items():
+                value = _value(rule, row, limit)
+                if value is not None and value > limit:
+                    self._violation(rule, row.symbol, row.arch, value, limit)
+                # A callee's registers and stack are counted in those of its kernel.
+                elif value is None and (row.kind != "device" or rule == "max-spill-bytes"):
+                    self._unseen(rule, row, "AMD spills are counted in registers" if spill_total(row) else None)
+
+    def baseline(self, old: Merged, new: Merged) -> None:
+        for before, after in changed_pairs(old, new):
+            limits = self._limits_of(after) if after else None
+            if after is None or limits is None:
+                continue
+            was, now = spill_total(before) if before else 0, spill_total(after)
+            if was is not None and now is not None and now > was:
+                self._violation("baseline", after.symbol, after.arch, now, was)
+        unknown_before = {(stable_symbol(row.symbol), row.arch) for row in old.rows if spill_total(row) is None}
+        for row in new.rows:
+            now = spill_total(row)
+            if now == 0 or self._limits_of(row) is None:
+                continue
+            if now is None:
+                self._unseen("baseline", row)
+            elif unknown_before & {(stable_symbol(row.symbol), arch) for arch in (row.arch, None)}:
+                self._unseen("baseline", row, "the baseline does not state what they were; save a new one")
+
+    def missing(self, missing: Table, unchecked: Table) -> None:
+        for row in missing:
+            if self._limits(row["family"], None) is not None:
+                self._violation("no-missing", row["symbol"], None, None, None)
+        reasons = Counter(row["detail"] for row in unchecked if self._limits(row["family"], None) is not None)
+        self.blind_spots += [f"no-missing: {count:,} symbols are unchecked. {why}" for why, count in reasons.items()]
+
+    def verdict(self) -> Verdict:
+        unknown = [
+            f"{rule}: {_FIGURE_OF[rule]} unknown for {count:,} function{'s' * (count > 1)}, "
+            f"such as {self._examples[rule, why]}: {why}"
+            for (rule, why), count in self._unknown.items()
+        ]
+        rows = sorted(self._violations, key=lambda row: (row[0], (row[4] or 0) - (row[3] or 0), row[1]))
+        return Verdict(Table.of(COLUMNS, rows), self.blind_spots + unknown)
+
+
+def _value(rule: str, row: Function, limit: int) -> int | None:
+    if rule == "max-registers":
+        return row.registers
+    if rule == "max-stack-bytes":
+        return max((size for size in (row.stack_bytes, row.total_stack_bytes) if size is not None), default=None)
+    total = spill_total(row)
+    if total and row.spill_store_bytes is None:  # AMD: each spilled register takes at least four bytes
+        return 4 * total if 4 * total > limit else None
+    return total

@@ -1,0 +1,108 @@
+"""A figure over two axes, worst first."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from inspector.core.analysis.axes import ARCH, Axis
+from inspector.core.arch import natural
+from inspector.core.search import Indexes, Mask, Numbers
+from inspector.core.table import Table
+
+_MOST_COLUMNS = 40
+_OTHERS = "(others)"
+
+
+class Metric(NamedTuple):
+    title: str
+    unit: str
+    combine: str = "highest"  # or "lowest", "total" or "change"
+
+
+METRICS = {
+    "spills": Metric("Spills", "bytes stored and loaded"),
+    "stores": Metric("Spill stores", "bytes"),
+    "loads": Metric("Spill loads", "bytes"),
+    "registers": Metric("Registers", "registers"),
+    "stack": Metric("Stack frame", "bytes"),
+    "shared": Metric("Shared memory", "bytes"),
+    "size": Metric("Size", "bytes", "total"),
+    "occupancy": Metric("Occupancy", "percent", "lowest"),
+    "args": Metric("Argument count", "arguments"),
+    "copies": Metric("Functions", "functions", "total"),
+}
+CHANGES = {
+    "delta_spills": Metric("Change in spills", "bytes", "change"),
+    "delta_registers": Metric("Change in registers", "registers", "change"),
+    "delta_stack_bytes": Metric("Change in stack", "bytes", "change"),
+    "delta_shared_bytes": Metric("Change in shared memory", "bytes", "change"),
+    "delta_code_bytes": Metric("Change in code size", "bytes", "change"),
+}
+
+
+class Heatmap(NamedTuple):
+    """The arrays have one element a cell, row after row."""
+
+    rows: list[str]
+    columns: list[str]
+    values: Numbers  # NaN where unknown or absent
+    counts: Indexes  # 0 where absent
+    incomplete: Mask  # some of the cell's figures are unknown
+    worst: Indexes  # the function to show for the cell
+    cell_of: Indexes  # for each function
+
+    def table(self, corner: str) -> Table:
+        """Absent cells are empty, and unknown ones say so."""
+        cells = [
+            (int(value) if value % 1 == 0 else value) if value == value else "unknown" if count else None
+            for value, count in zip(self.values.tolist(), self.counts.tolist(), strict=True)
+        ]
+        width = len(self.columns)
+        columns: dict[str, Any] = {label: cells[at::width] for at, label in enumerate(self.columns)}
+        return Table({corner + " " * (corner in columns): self.rows, **columns})
+
+
+def heatmap(figures: Numbers, metric: Metric, down: Axis, across: Axis, across_key: str) -> Heatmap:
+    """`figures` and the axes' codes have one element a function; there is at least one."""
+    across = _ordered_columns(across, by_name=across_key == ARCH)
+    width, height = len(across.labels), len(down.labels)
+    unknown = np.isnan(figures)
+    badness = -figures if metric.combine == "lowest" else figures
+    if metric.combine == "change":  # any growth outranks any drop, and a large drop a small one
+        badness = np.where(figures > 0, figures, -figures / (1 + np.abs(figures)))
+    badness = np.where(unknown, -np.inf, badness)
+    cells = down.codes * width + across.codes
+    highest = np.full(width * height, -np.inf)
+    np.maximum.at(highest, cells, badness)
+    worst = np.zeros(width * height, np.intp)
+    leaders = np.flatnonzero(badness == highest[cells])[::-1]
+    worst[cells[leaders]] = leaders
+    counts = np.bincount(cells, minlength=width * height)
+    incomplete = np.bincount(cells, unknown, width * height) > 0
+    values = np.where(counts > 0, figures[worst], np.nan)
+    if metric.combine == "total":
+        values += np.bincount(cells, np.nan_to_num(figures), width * height) - np.nan_to_num(values)
+        highest = np.nan_to_num(values)
+    values[incomplete & (values == 0)] = np.nan  # zero must mean that there is none
+    by_row = highest.reshape(height, width)
+    first = by_row.sum(axis=1) if metric.combine == "total" else by_row.max(axis=1)
+    doubtful = incomplete.reshape(height, width).any(axis=1)
+    order = np.lexsort(
+        (~doubtful, -np.nan_to_num(values).reshape(height, width).sum(axis=1), -np.maximum(first, -1e300))
+    )
+    moved = (order[:, None] * width + np.arange(width)).ravel()
+    cell_of = np.argsort(order)[down.codes] * width + across.codes
+    rows = [down.labels[code] for code in order.tolist()]
+    return Heatmap(rows, across.labels, values[moved], counts[moved], incomplete[moved], worst[moved], cell_of)
+
+
+def _ordered_columns(axis: Axis, by_name: bool) -> Axis:
+    """In natural order. Where there are too many, the rarest share a last column."""
+    uses = np.bincount(axis.codes, minlength=len(axis.labels))
+    most = len(axis.labels) if by_name and len(axis.labels) < 200 else _MOST_COLUMNS
+    kept = np.argsort(-uses, kind="stable")[:most].tolist()
+    if len(kept) <= 12 or by_name:
+        kept.sort(key=lambda code: (axis.labels[code].startswith(("(", "compute")), natural(axis.labels[code])))
+    places = np.full(len(axis.labels), len(kept))
+    places[kept] = np.arange(len(kept))
+    return Axis([axis.labels[code] for code in kept] + [_OTHERS] * (len(kept) < len(axis.labels)), places[axis.codes])

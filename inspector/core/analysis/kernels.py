@@ -1,0 +1,146 @@
+"""The kernel table: repeats merged, and logs and binaries of one build completing each other."""
+
+from collections.abc import Iterable, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from inspector.core.arch import natural
+from inspector.core.loading.naming import Names
+from inspector.core.records import FIGURES, IDENTITY_FIELDS, Function, Source
+from inspector.core.table import Table
+
+COLUMNS = (
+    "symbol", "name", "family", "kind", "arch", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes",
+    "spill_load_bytes", "shared_bytes", "code_bytes", "vgpr_spills", "sgpr_spills", "copies", "source", "member",
+    "callee_spill_bytes", "scalar_registers", "max_threads", "barriers", "argument_count", "log", "log_line", "note",
+)  # fmt: skip
+SOURCE_SEPARATOR = "; "
+_MUST_AGREE = itemgetter(
+    *map(Function._fields.index, ("registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes",
+                                  "vgpr_spills", "sgpr_spills", "scalar_registers"))
+)  # fmt: skip
+_identity = itemgetter(slice(IDENTITY_FIELDS))
+
+
+class Merged(NamedTuple):
+    """Parallel lists: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
+
+    rows: list[Function]
+    sources: list[str]
+    logs: list[str | None]
+
+    def take(self, indexes: Sequence[int]) -> "Merged":
+        return Merged._make(list(map(values.__getitem__, indexes)) for values in self)
+
+
+def merge(sources: Iterable[Source]) -> Merged:
+    rows: list[Function] = []
+    labels: list[str] = []
+    logs: list[str | None] = []
+    for source in sources:
+        functions, saved = source.findings.functions, source.findings.saved_rows
+        rows += functions
+        if len(saved) == len(functions):
+            labels += [row["source"] or source.label for row in saved]
+            logs += [row["log"] for row in saved]
+        else:
+            labels += [source.label] * len(functions)
+            logs += [source.label if row.log_line else None for row in functions]
+    merged = _without_repeats(Merged(rows, labels, logs))
+    return _completed(merged) if any(merged.logs) and len(set(merged.sources)) > 1 else merged
+
+
+def _without_repeats(merged: Merged) -> Merged:
+    rows, sources, logs = merged
+    positions: dict[tuple[Any, ...], int] = {}
+    firsts = list(map(positions.setdefault, map(_identity, rows), range(len(rows))))
+    if len(positions) == len(rows):
+        return merged
+    repeats: dict[int, list[int]] = {}
+    for index, first in enumerate(firsts):
+        if index != first:
+            repeats.setdefault(first, [first]).append(index)
+    for first, indexes in repeats.items():
+        # A log and a binary that agree in everything show one compilation twice.
+        built = [index for index in indexes if not logs[index]] or indexes
+        logged = next((index for index in indexes if logs[index]), first)
+        copies, members, _, sizes, stored = zip(*[rows[index][IDENTITY_FIELDS:] for index in built], strict=True)
+        place = sum(copies), members[0], rows[logged].log_line, _total(sizes), _total(stored)
+        rows[first], logs[first] = Function._make(_identity(rows[first]) + place), logs[logged]
+        sources[first] = _joined([sources[index] for index in indexes])
+    return merged.take(list(positions.values()))
+
+
+def _total(values: tuple[int | None, ...]) -> int | None:
+    return None if values.count(None) == len(values) else sum(filter(None, values))
+
+
+def _joined(labels: list[str]) -> str:
+    return SOURCE_SEPARATOR.join(dict.fromkeys(labels))
+
+
+def _completed(merged: Merged) -> Merged:
+    """Fold each row of a log into the row of another source that agrees with it."""
+    rows, sources, logs = merged
+    from_logs = [index for index, log in enumerate(logs) if log and sources[index] == log]
+    hosts: dict[str, list[int]] = {rows[index].symbol: [] for index in from_logs}
+    folded = set(from_logs)
+    for index, row in enumerate(rows):
+        if row.symbol in hosts and index not in folded:
+            hosts[row.symbol].append(index)
+    for index in sorted(from_logs, key=lambda index: _identity(rows[index]).count(None)):
+        row = rows[index]
+        agreeing = [host for host in hosts[row.symbol] if sources[host] != sources[index] and _agree(rows[host], row)]
+        # With several to choose from, the log's row may go only where it has nothing to add.
+        chosen = agreeing if len(agreeing) == 1 else [h for h in agreeing if not _additions(rows[h], row)]
+        if not chosen:
+            hosts[row.symbol].append(index)
+            folded.remove(index)
+            continue
+        host = next((host for host in chosen if not logs[host]), chosen[0])
+        additions = _additions(rows[host], row)
+        if "spill_store_bytes" in additions:
+            additions["note"] = None
+        if not logs[host]:
+            logs[host], additions["log_line"] = logs[index], row.log_line
+        rows[host] = rows[host]._replace(**additions)
+        sources[host] = _joined([*sources[host].split(SOURCE_SEPARATOR), sources[index]])
+    return merged.take([index for index in range(len(rows)) if index not in folded])
+
+
+def _agree(first: Function, second: Function) -> bool:
+    pairs = zip((first.arch, *_MUST_AGREE(first)), (second.arch, *_MUST_AGREE(second)), strict=True)
+    return all(a is None or b is None or a == b for a, b in pairs)
+
+
+def _additions(host: Function, row: Function) -> dict[str, Any]:
+    fields = "arch", "kind", *FIGURES
+    return {f: getattr(row, f) for f in fields if getattr(host, f) is None and getattr(row, f) is not None}
+
+
+def table(merged: Merged, names: Names) -> Table:
+    """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes` and `stored_bytes`."""
+    symbols, archs = list(map(itemgetter(0), merged.rows)), list(map(itemgetter(1), merged.rows))
+    arch_rank = {arch: rank for rank, arch in enumerate(sorted(set(archs), key=natural))}
+    by_name = sorted(sorted(set(symbols)), key=names.name.__getitem__)
+    symbol_rank = dict(zip(by_name, range(0, len(by_name) * len(arch_rank), len(arch_rank) or 1), strict=True))
+    keys = list(map(int.__add__, map(symbol_rank.__getitem__, symbols), map(arch_rank.__getitem__, archs)))
+    rows, sources, logs = merged.take(sorted(range(len(keys)), key=keys.__getitem__))
+    columns = Table.of(Function._fields, rows).columns
+    columns.update(names.columns(columns["symbol"]), source=sources, log=logs)
+    return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes"))
+
+
+def spill_total(row: Function) -> int | None:
+    """Bytes stored and loaded or, for AMD code, registers spilled."""
+    return _total((row.spill_store_bytes, row.spill_load_bytes, row.vgpr_spills, row.sgpr_spills))
+
+
+def spilling(merged: Merged) -> Merged:
+    return merged.take([index for index, row in enumerate(merged.rows) if spill_total(row)])
+
+
+def worst_first(kernels: Table) -> Table:
+    figures = kernels.only(("spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes"))
+    keys = [(-(_total(row[:-1]) or 0), -(row[-1] or 0)) for row in zip(*figures.columns.values(), strict=True)]
+    return kernels.take(sorted(range(len(keys)), key=keys.__getitem__))

@@ -1,0 +1,1 @@
+"""Missing symbols: which they are, why, and what would define them."""

@@ -1,0 +1,159 @@
+"""The definitions that can bear on missing symbols, indexed by family and by looser spellings."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import ahocorasick_rs
+
+from inspector.core import records
+from inspector.core.analysis.missing.dependencies import Unit
+from inspector.core.loading.naming import Names
+from inspector.core.names import spelling
+from inspector.core.names.structure import Structure, parse, scopes_of
+from inspector.core.records import Source, SymbolTable
+
+_FREE_OPERATOR = re.compile(r"_?_Z[a-z]{2}|\?\?")
+_CLONE = re.compile(r"\.[a-z]")  # .cold, .isra.0: parts of a function that the compiler split off
+
+
+class Definition(NamedTuple):
+    symbol: str
+    flags: int
+    unit: Unit
+
+    @property
+    def is_private(self) -> bool:
+        hidden = self.flags & records.HIDDEN and self.unit.table.role != "object"
+        return bool(self.flags & records.LOCAL or hidden)
+
+
+class Entity:
+    """A name in the forms that are compared."""
+
+    __slots__ = ("arguments", "exact", "loose", "name", "plain", "structure")
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.structure: Structure = parse(name)
+        self.exact = spelling.name_key(name, self.structure)
+        self.plain = spelling.without_abi(self.exact)
+        self.loose = spelling.without_lookalikes(self.plain)
+        self.arguments = tuple(map(spelling.plain_type, self.structure.arguments))
+
+
+class Family:
+    """The definitions of one family. Each index is built when a diagnosis first asks for it."""
+
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self.definitions: dict[str, list[Definition]] = {}  # by name
+
+    def add(self, definition: Definition) -> None:
+        self.definitions.setdefault(self._names.name[definition.symbol], []).append(definition)
+
+    @property
+    def has_kernels(self) -> bool:
+        return any(found.flags & records.KERNEL for twins in self.definitions.values() for found in twins)
+
+    @cached_property
+    def entities(self) -> list[Entity]:
+        """Public ones first."""
+        order = sorted(self.definitions, key=lambda name: all(found.is_private for found in self.definitions[name]))
+        return list(map(Entity, order))
+
+    def _index(self, key: Callable[[Entity], object]) -> dict[object, list[Entity]]:
+        index: dict[object, list[Entity]] = {}
+        for entity in self.entities:
+            index.setdefault(key(entity), []).append(entity)
+        return index
+
+    @cached_property
+    def by_loose(self) -> dict[object, list[Entity]]:
+        return self._index(lambda entity: entity.loose)
+
+    @cached_property
+    def by_arguments(self) -> dict[object, list[Entity]]:
+        return self._index(lambda entity: (entity.structure.special, entity.arguments))
+
+    @cached_property
+    def shapes(self) -> set[str]:
+        return {spelling.shape(entity.structure) for entity in self.entities}
+
+    @cached_property
+    def _neighbours(self) -> dict[object, Entity]:
+        found: dict[object, Entity] = {}
+        for entity in self.entities:
+            for key in _neighbourhoods(entity):
+                found.setdefault(key, entity)
+        return found
+
+    def nearest(self, wanted: Entity) -> Entity | None:
+        """An instantiation that differs in as few template arguments as can be found quickly."""
+        return next(filter(None, map(self._neighbours.get, _neighbourhoods(wanted))), None)
+
+
+def _neighbourhoods(entity: Entity) -> Iterable[object]:
+    """From narrow to wide: all arguments but one, ever fewer leading arguments, any arguments."""
+    arguments = entity.arguments[:16]
+    kind = entity.structure.special, len(entity.structure.parameters or ())
+    if arguments:
+        yield from ((kind, axis, arguments[:axis] + arguments[axis + 1 :]) for axis in reversed(range(len(arguments))))
+        yield from ((kind, arguments[:length]) for length in reversed(range(len(arguments) - 1)))
+        yield entity.structure.special
+
+
+def family_key(family: str) -> str:
+    return spelling.without_abi(family)
+
+
+def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Unit]:
+    """Device functions that no symbol table lists, as tables of finished code."""
+    unlinked = {
+        (unit.label, unit.table.member) for unit in units if unit.world[0] == "cuda" and unit.table.role == "object"
+    }
+    result = []
+    for source in sources:
+        images: dict[tuple[str | None, str | None], dict[str, int]] = {}
+        for row in source.findings.functions:
+            if (source.label, row.member) not in unlinked and source.format != "text":
+                flags = records.DEFINED | records.CODE | records.KERNEL * (row.kind == "kernel")
+                images.setdefault((row.member, row.arch), {})[row.symbol] = flags
+        role = "library" if source.findings.tables else "listing"
+        result += [
+            Unit(SymbolTable(role, "cuda", list(symbols), bytes(symbols.values()), member, arch), source.label)
+            for (member, arch), symbols in images.items()
+        ]
+    return result
+
+
+def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
+    """Definitions that may be of these families, chosen by their mangled text so that few need demangling."""
+    needles: set[str] = set()
+    exact: set[str] = set()
+    operators = False
+    for family in families:
+        word = next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
+        operators |= word is None
+        for spelt in {word, word.removeprefix("_"), f"__device_stub__{word}"} if word else ():
+            needles |= {f"{len(spelt)}{spelt}", f"{spelt}@"}
+            exact |= {spelt, f"_{spelt}"}
+    find = ahocorasick_rs.AhoCorasick(sorted(needles) or ["\0"]).find_matches_as_indexes
+    return [
+        Definition(symbol, flags, unit)
+        for unit in units
+        for symbol, flags in zip(unit.table.names, unit.table.flags, strict=True)
+        if flags & records.DEFINED
+        and (symbol in exact or find(symbol) or (operators and _FREE_OPERATOR.match(symbol)))
+        and not _CLONE.search(symbol)
+    ]
+
+
+def by_family(definitions: Iterable[Definition], names: Names) -> dict[tuple[str, bool], Family]:
+    """By family, and by whether they are device code."""
+    families: dict[tuple[str, bool], Family] = {}
+    for definition in definitions:
+        key = family_key(names.family[definition.symbol]), definition.unit.table.platform == "cuda"
+        (families.get(key) or families.setdefault(key, Family(names))).add(definition)
+    return families

@@ -1,0 +1,90 @@
+"""The table of missing symbols: one row for each, however many tools and spellings name it."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from inspector.core.analysis.kernels import SOURCE_SEPARATOR
+from inspector.core.analysis.missing.definitions import Entity
+from inspector.core.analysis.missing.diagnose import Diagnoser, Diagnosis
+from inspector.core.analysis.missing.find import Need
+from inspector.core.arch import natural
+from inspector.core.loading.naming import Names
+from inspector.core.names.demangle import is_mangled
+from inspector.core.records import Reference
+from inspector.core.table import Table
+
+COLUMNS = (
+    "symbol", "name", "family", "cause", "detail", "referenced_by", "source", "nearest", "defined_in", "arch",
+    "version", "hint", "log", "member", "log_line",
+)  # fmt: skip
+Distinct = list[tuple[Entity, list[Need]]]
+
+
+def distinct(needs: Iterable[Need], names: Names) -> Distinct:
+    """The needs of each entity, a mangled spelling first."""
+    entities: dict[str, Entity] = {}
+    found: dict[str, tuple[Entity, list[Need]]] = {}
+    for need in sorted(needs, key=lambda need: (need.reference.cut, not is_mangled(need.reference.symbol))):
+        name = names.name[need.reference.symbol]
+        entity = entities.get(name) or entities.setdefault(name, Entity(name))
+        found.setdefault(entity.exact, (entity, []))[1].append(need)
+    whole = sorted(
+        {text for _, (need, *_) in found.values() if not need.reference.cut for text in _spellings(need, names)}
+    )
+    return [
+        (entity, its_needs)
+        for entity, its_needs in found.values()
+        if not (its_needs[0].reference.cut and _begins_one_of(its_needs[0].reference.symbol, whole))
+    ]
+
+
+def _spellings(need: Need, names: Names) -> tuple[str, str]:
+    return need.reference.symbol, names.name[need.reference.symbol]
+
+
+def _begins_one_of(fragment: str, whole: list[str]) -> bool:
+    at = bisect_left(whole, fragment)
+    return at < len(whole) and whole[at].startswith(fragment)
+
+
+def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Table, Table]:
+    """The missing symbols and the unchecked ones."""
+    missing, unchecked = [], []
+    for entity, needs in entities:
+        symbol = needs[0].reference.symbol
+        family = names.family[symbol]
+        sure = [need for need in needs if not need.unchecked]
+        diagnosis = diagnoser.diagnose(entity, family, sure or needs)
+        # An object's C symbol may be the C runtime's, unless a C++ function of that name is at hand.
+        if sure or (diagnosis.cause == "linkage" and all(n.unit and n.unit.table.role == "object" for n in needs)):
+            missing.append(_row(entity, family, diagnosis, sure or needs, names))
+        else:
+            unchecked.append(_row(entity, family, Diagnosis("unchecked", needs[0].unchecked or ""), needs, names))
+    first, second = (Table.of(COLUMNS, sorted(rows, key=lambda row: (row[2], row[1]))) for rows in (missing, unchecked))
+    return first, second
+
+
+def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], names: Names) -> tuple[object, ...]:
+    references = [need.reference for need in needs]
+    logged = next((need for need in needs if need.reference.log_line), None)
+    return (
+        references[0].symbol, entity.name, family, diagnosis.cause, diagnosis.detail,
+        list(dict.fromkeys(filter(None, (_referrer(reference, names) for reference in references)))), _listed(need.source for need in needs),
+        diagnosis.nearest, diagnosis.defined_in,
+        ", ".join(sorted({reference.arch for reference in references if reference.arch}, key=natural)) or None,
+        _listed(reference.version for reference in references), _listed(reference.hint for reference in references),
+        logged and logged.source, logged and logged.reference.member, logged and logged.reference.log_line,
+    )  # fmt: skip
+
+
+def _listed(values: Iterable[str | None]) -> str | None:
+    return SOURCE_SEPARATOR.join(dict.fromkeys(filter(None, values))) or None
+
+
+def _referrer(reference: Reference, names: Names) -> str:
+    function = reference.function and names.name.get(reference.function, reference.function)
+    text = ": ".join(filter(None, (reference.object, function)))
+    # `main.cpp:(.text+0x1d)` adds nothing to the object's name; a line number does.
+    if reference.location and (not text or "(." not in reference.location):
+        return f"{text} at {reference.location}" if text else reference.location
+    return text

@@ -1,0 +1,38 @@
+"""One row of counts for each input."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from inspector.core.analysis import kernels, symbols
+from inspector.core.arch import natural
+from inspector.core.records import Source
+from inspector.core.table import Table
+
+COLUMNS = (
+    "source", "format", "file_bytes", "members", "kernels", "functions", "rows", "spilling", "spills_unknown",
+    "symbols", "missing", "unchecked", "architectures", "problems",
+)  # fmt: skip
+
+
+def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Table:
+    """`kernels` and `functions` count distinct symbols; `rows` and the spill counts, each architecture's too."""
+    needs = [
+        Counter(label for labels in table.columns["source"] for label in labels.split(kernels.SOURCE_SEPARATOR))
+        for table in (missing, unchecked)
+    ]
+    result = []
+    for source in sources:
+        rows = kernels.merge([source]).rows
+        spills = list(map(kernels.spill_total, rows))
+        archs = {row.arch for row in rows if row.arch} | {arch for _, arch in source.findings.ptx_kernels}
+        result.append(
+            (
+                source.label, source.format, source.size, len(set(source.findings.members)),
+                len({row.symbol for row in rows if row.kind == "kernel"}), len({row.symbol for row in rows}),
+                len(rows), sum(map(bool, spills)), spills.count(None), len(symbols.unnamed([source])),
+                needs[0][source.label], needs[1][source.label],
+                sorted(archs, key=lambda arch: (arch.startswith("compute"), natural(arch))),
+                list(dict.fromkeys(source.findings.problems)),
+            )
+        )  # fmt: skip
+    return Table.of(COLUMNS, result)

@@ -1,0 +1,68 @@
+"""The table of host and device symbols."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from inspector.core import records
+from inspector.core.loading.naming import Names
+from inspector.core.records import Source
+from inspector.core.table import Table
+
+_Lists = Iterator[tuple[str | None, str | None, list[str], bytes]]  # member, side, symbols and their flags
+_ALL_FLAGS = range(128)
+_DEFINED = [None if flags & records.UNSTATED else bool(flags & records.DEFINED) for flags in _ALL_FLAGS]
+_KINDS = ["kernel" if flags & records.KERNEL else "function" if flags & records.CODE else None for flags in _ALL_FLAGS]
+_BINDINGS = [
+    next((word for bit, word in ((records.UNSTATED, None), (records.LOCAL, "local"), (records.HIDDEN, "hidden"),
+                                 (records.WEAK, "weak")) if flags & bit), "global")
+    for flags in _ALL_FLAGS
+]  # fmt: skip
+
+
+def unnamed(sources: Sequence[Source], host_tables_only: bool = False) -> Table:
+    """The table without names, which are costly."""
+    columns: dict[str, Any] = {name: [] for name in ("symbol", "source", "member", "side")}
+    flags = bytearray()
+    for source in sources:
+        for member, side, symbols, their_flags in chain(
+            _host_lists(source), () if host_tables_only else _other_lists(source)
+        ):
+            columns["symbol"] += symbols
+            flags += their_flags
+            for name, value in (("source", source.label), ("member", member), ("side", side)):
+                columns[name] += [value] * len(symbols)
+    for name, values in (("defined", _DEFINED), ("kind", _KINDS), ("binding", _BINDINGS)):
+        columns[name] = list(map(values.__getitem__, flags))
+    return Table(columns)
+
+
+def named(symbols: Table, names: Names) -> Table:
+    columns = {**symbols.columns, **names.columns(symbols.columns["symbol"])}
+    return Table(columns).only(("symbol", "name", "family", "defined", "source", "member", "side", "kind", "binding"))
+
+
+def _host_lists(source: Source) -> _Lists:
+    for table in source.findings.tables:
+        if table.platform != "cuda":
+            yield table.member, None if table.platform == "text" else "host", table.names, table.flags
+
+
+def _other_lists(source: Source) -> _Lists:
+    """A device symbol is listed once for each member, however many architectures have it."""
+    device: dict[tuple[str | None, str | None], dict[str, int]] = {}
+    for row in source.findings.functions:
+        is_mention = source.format == "text" and not row.kind
+        flags = records.CODE | records.KERNEL * (row.kind == "kernel")
+        flags |= records.UNSTATED if is_mention else records.DEFINED
+        device.setdefault((row.member, None if is_mention else "device"), {})[row.symbol] = flags
+    for table in source.findings.tables:
+        if table.platform == "cuda":
+            known = device.setdefault((table.member, "device"), {})
+            for symbol, flags in zip(table.names, table.flags, strict=True):
+                known[symbol] = known.get(symbol, 0) | flags
+    for reference in source.findings.references:
+        side = "device" if reference.tool in ("nvlink", "ptxas") else "host"
+        device.setdefault((reference.member, side), {}).setdefault(reference.symbol, 0)
+    for (member, listed_side), symbols in device.items():
+        yield member, listed_side, list(symbols), bytes(symbols.values())

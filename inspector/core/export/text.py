@@ -1,0 +1,114 @@
+"""Tables for people: aligned text and Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from inspector.core.table import Table
+
+_HEADINGS = {
+    "registers": "regs", "spill_store_bytes": "stores", "spill_load_bytes": "loads", "argument_count": "args",
+    "vgpr_spills": "VGPR spills", "sgpr_spills": "SGPR spills", "stored_bytes": "stored", "blocks_per_sm": "blocks",
+    "block_size": "block", "registers_fewer": "regs fewer", "next_occupancy": "gives", "percent": "%",
+    "file_bytes": "bytes", "spills_unknown": "unknown", "delta_registers": "Δ regs",
+}  # fmt: skip
+_QUIET_IF_SAME = ("source", "kind", "member", "side")
+_NARROWEST = 24  # a column is never squeezed below this
+_MARKDOWN_ROWS = 20
+_MARKDOWN_WIDTH = 120
+UNKNOWN = "–"
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor or start a line of its own."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def heading(column: str) -> str:
+    return _HEADINGS.get(column) or column.removesuffix("_bytes").replace("delta_", "Δ ").replace("_", " ")
+
+
+def cell(value: Any, column: str = "") -> str:
+    if type(value) is str:
+        return printable(value)
+    if type(value) is list:
+        return printable(", ".join(value))
+    if type(value) is bool:
+        return "yes" if value else "no"
+    if value is None:
+        return UNKNOWN
+    return f"{value:+,}" if value and column.startswith("delta_") else str(value) if "line" in column else f"{value:,}"
+
+
+def elided(text: str, width: int) -> str:
+    if len(text) <= width:
+        return text
+    tail = (width - 1) // 4
+    return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def for_people(table: Table, shown: Sequence[str]) -> Table:
+    """Without the columns that say nothing."""
+
+    def is_quiet(name: str) -> bool:
+        values = table.columns[name]
+        if name.startswith("delta_"):
+            return not any(values)
+        if name == "copies":
+            return set(values) == {1}
+        return (values[0] is None or name in _QUIET_IF_SAME) and values.count(values[0]) == len(values)
+
+    return table.only(name for name in shown if not is_quiet(name)) if shown else table
+
+
+def is_numeric(values: Any) -> bool:
+    return type(next((value for value in values if value is not None), 0)) in (int, float)
+
+
+def as_text(table: Table, width: int | None = None, verbatim: bool = False) -> Iterator[str]:
+    """With `width`, the widest columns are shortened to fit. `verbatim` keeps the columns' names as they are."""
+    columns = [
+        [printable(name if verbatim else heading(name)), *(cell(v, name) for v in values)]
+        for name, values in table.columns.items()
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    if width:
+        room, cap = width - 2 * (len(widths) - 1), min(max(widths), width)
+        while (
+            cap > _NARROWEST // 2
+            and sum(min(size, cap) for size in widths[:-1]) + min(widths[-1], max(cap, _NARROWEST)) > room
+        ):
+            cap -= 1
+        widths = [min(size, cap) for size in widths[:-1]] + [widths[-1]]
+        widths[-1] = min(widths[-1], max(room - sum(widths[:-1]), _NARROWEST // 2))
+        columns = [[elided(text, size) for text in column] for column, size in zip(columns, widths, strict=True)]
+    for index, values in enumerate(table.columns.values()):
+        if is_numeric(values):
+            columns[index] = [text.rjust(widths[index]) for text in columns[index]]
+        elif index < len(columns) - 1:
+            columns[index] = [text.ljust(min(widths[index], 200)) for text in columns[index]]
+    for start in range(0, len(table) + 1, 2000):
+        rows = zip(*(column[start : start + 2000] for column in columns), strict=True)
+        yield "".join(["  ".join(row) + "\n" for row in rows])
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|~&#@!])", r"\\\1", printable(text))
+
+
+def _markdown_cell(value: Any, column: str) -> str:
+    text = cell(value, column)
+    if type(value) not in (str, list) or not text:
+        return text
+    # In a code span nothing is a link, a mention or markup.
+    text = elided(text, _MARKDOWN_WIDTH).replace("`", "'").replace("\\|", "\\ |").replace("|", "\\|")
+    return text if re.fullmatch(r"[a-z]+(?:[-_]\w+)*", text) else f"`{text}`"
+
+
+def as_markdown(table: Table, most: int = _MARKDOWN_ROWS) -> Iterator[str]:
+    yield "| " + " | ".join(markdown_text(heading(name)) for name in table.columns) + " |\n"
+    yield "|" + "|".join("--:" if is_numeric(values) else "---" for values in table.columns.values()) + "|\n"
+    for index in range(min(len(table), most)):
+        yield "| " + " | ".join(_markdown_cell(value, name) for name, value in table[index].items()) + " |\n"
+    if len(table) > most:
+        yield f"\n… and {len(table) - most:,} more rows.\n"

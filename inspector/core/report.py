@@ -1,0 +1,218 @@
+"""What was read from some inputs, and every question that can be asked of it. See docs/python.md."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from inspector.core.analysis import kernels
+from inspector.core.errors import InputError
+from inspector.core.loading import inputs, mentions
+from inspector.core.loading.loader import Loader
+from inspector.core.loading.naming import Names
+from inspector.core.records import Source, Wanted
+from inspector.core.table import Table
+
+if TYPE_CHECKING:
+    from inspector.core.analysis.check import Verdict
+    from inspector.core.analysis.missing.search import MissingSearch
+    from inspector.core.analysis.rules import Rules
+
+_MOST_PROBLEMS = 20  # of one source
+
+
+class Report:
+    """Each answer is worked out, and its module imported, when first asked for: a small log opens at once.
+
+    While `loader` is set, its workers do the reading and demangling; otherwise new ones are started as needed.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        library_folders: Sequence[str] = (),
+        loader: Loader | None = None,
+        names: Names | None = None,
+    ) -> None:
+        self.sources = inputs.with_distinct_labels(sources)
+        self.library_folders, self.loader, self.names = library_folders, loader, names or Names()
+        for source in self.sources:
+            if source.findings.mentions:
+                mentions.settle(source.findings, self.named(mentions.candidates(source.findings)))
+
+    @classmethod
+    def load(
+        cls, paths: Sequence[str], wanted: Wanted, library_folders: Sequence[str] = (), loader: Loader | None = None
+    ) -> Report:
+        with _or_new(loader) as active:
+            return cls(active.load(paths, wanted), library_folders, loader)
+
+    def named(self, symbols: Iterable[str]) -> Names:
+        with _or_new(self.loader) as loader:
+            self.names.add(symbols, loader)
+        return self.names
+
+    @property
+    def problems(self) -> list[str]:
+        """What could not be read."""
+        found = []
+        for source in self.sources:
+            own = [f"{source.label}: {problem}" for problem in dict.fromkeys(source.findings.problems)]
+            more = len(own) - _MOST_PROBLEMS
+            found += own[:_MOST_PROBLEMS] + [f"{source.label}: and {more:,} more problems"] * (more > 0)
+        if refused := self.names.refused:
+            found.append(f"{len(refused):,} names nest or expand past the limits and stay mangled: {refused[0][:60]}…")
+        return found
+
+    @cached_property
+    def merged(self) -> kernels.Merged:
+        return kernels.merge(self.sources)
+
+    def _table(self, merged: kernels.Merged) -> Table:
+        return kernels.table(merged, self.named(row[0] for row in merged.rows))
+
+    @cached_property
+    def functions(self) -> Table:
+        """The kernel table with each function's size."""
+        return self._table(self.merged)
+
+    def _function_names(self) -> Names:
+        return self.named(row[0] for source in self.sources for row in source.findings.functions)
+
+    def summary(self) -> Table:
+        from inspector.core.analysis.summary import summary
+
+        return summary(self.sources, self.missing(), self.unchecked())
+
+    def kernels(self, filter: str = "") -> Table:
+        return self.functions.filter(filter).only(kernels.COLUMNS)
+
+    def spills(self, filter: str = "") -> Table:
+        return kernels.worst_first(self._table(kernels.spilling(self.merged)).filter(filter)).only(kernels.COLUMNS)
+
+    def spill_lines(self, filter: str = "") -> Table:
+        from inspector.core.analysis.spill_lines import spill_lines
+
+        names = self.named(lines[0].symbol for source in self.sources for lines in source.findings.spill_lines)
+        table = spill_lines(self.sources, names)
+        if not filter.strip():
+            return table
+        chosen = {(row["symbol"], row["arch"]) for row in self.spills(filter)}
+        return table.take([index for index, row in enumerate(table) if (row["symbol"], row["arch"]) in chosen])
+
+    def symbols(self, filter: str = "") -> Table:
+        from inspector.core.analysis import symbols
+
+        table = symbols.unnamed(self.sources)
+        return symbols.named(table, self.named(table.columns["symbol"])).filter(filter)
+
+    def occupancy(self, block_size: int = 256, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
+        from inspector.core.analysis.occupancy import COLUMNS, with_occupancy
+
+        launchable = self.merged.take([index for index, row in enumerate(self.merged.rows) if row.kind == "kernel"])
+        table = with_occupancy(self._table(launchable), block_size, dynamic_shared_bytes).filter(filter)
+        return table.only(COLUMNS)
+
+    def sizes(self, by: str = "family", filter: str = "") -> Table:
+        from inspector.core.analysis import sizes
+
+        if by not in sizes.GROUPINGS:
+            raise InputError(f"sizes cannot be grouped by {by!r}; choose from {', '.join(sizes.GROUPINGS)}")
+        return sizes.sizes(
+            self.sources, self._function_names() if sizes.by_name(by, filter) else self.names, by, filter
+        )
+
+    def compat(self, gpu: str, filter: str = "") -> Table:
+        from inspector.core.analysis.compat import compat
+        from inspector.core.gpus import gpu_named
+
+        arch = gpu_named(gpu)
+        self.named(symbol for source in self.sources for symbol, _ in source.findings.ptx_kernels)
+        return compat(self.sources, self._function_names(), arch).filter(filter)
+
+    @cached_property
+    def missing_search(self) -> MissingSearch:
+        from inspector.core.analysis.missing.dependencies import EXPORTS
+        from inspector.core.analysis.missing.search import MissingSearch
+
+        with _or_new(self.loader) as loader:
+            return MissingSearch(
+                self.sources, self.library_folders, lambda paths: loader.load(paths, EXPORTS), self.named
+            )
+
+    def missing(self, filter: str = "") -> Table:
+        return self.missing_search.tables[0].filter(filter)
+
+    def unchecked(self, filter: str = "") -> Table:
+        return self.missing_search.tables[1].filter(filter)
+
+    def missing_groups(self, filter: str = "") -> Table:
+        from inspector.core.analysis.missing.groups import groups
+
+        return groups(self.missing(filter))
+
+    def grid(self, family: str) -> Table:
+        if family not in self.missing().columns["family"]:
+            raise InputError(f"nothing is missing from a family called {family!r}")
+        return self.missing_search.grid(family).table()
+
+    def fix(self, filter: str = "") -> str:
+        from inspector.core.analysis.missing.fix import fix
+
+        return fix(self.missing(filter), self.missing_search.kernel_families())
+
+    def hints(self, filter: str = "") -> Table:
+        from inspector.core.analysis.missing import hints
+
+        names = self.named(symbol for source in self.sources for symbol in hints.templates(source))
+        return hints.hints(self.sources, names, self.missing()).filter(filter)
+
+    @property
+    def shows_links(self) -> bool:
+        """Whether the inputs can tell what is missing: snapshots and bare PTX cannot."""
+        return any(source.findings.tables or source.format.startswith("log") for source in self.sources)
+
+    def diff(self, new: Report, filter: str = "") -> Table:
+        """The changes from this build to a newer one."""
+        from inspector.core.analysis import diff
+
+        pairs = diff.changed_pairs(self.merged, new.merged)
+        table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair if row))
+        if self.shows_links and new.shows_links:
+            table = diff.with_missing(table, self.missing_search.identities(), new.missing_search.identities())
+        return table.filter(filter)
+
+    def check(self, rules: Rules, baseline: Report | None = None, filter: str = "") -> Verdict:
+        from inspector.core.analysis.check import Checker
+
+        has_limits = bool(rules.limits) or any(exception.limits for exception in rules.exceptions)
+        if not (has_limits or rules.no_missing or baseline):
+            raise InputError("nothing to check: give a limit, a baseline or --no-missing")
+        checker = Checker(rules, self._function_names())
+        merged = self.merged
+        if filter.strip():
+            chosen = set(zip(*self.functions.filter(filter).only(("symbol", "arch")).columns.values(), strict=True))
+            merged = merged.take([index for index, row in enumerate(merged.rows) if row[:2] in chosen])
+        if (has_limits or baseline) and not merged.rows:
+            checker.blind_spots.append("no kernels were found" + " that match the filter" * bool(self.merged.rows))
+        checker.limits(merged)
+        if baseline and not baseline.merged.rows:
+            checker.blind_spots.append("the baseline holds no kernels")
+        elif baseline:
+            checker.baseline(baseline.merged, merged)
+        if rules.no_missing:
+            checker.missing(self.missing(filter), self.unchecked(filter))
+            if not self.shows_links:
+                checker.blind_spots.append("no-missing: the inputs hold no symbol table and no output of a known tool")
+        return checker.verdict()
+
+
+@contextmanager
+def _or_new(loader: Loader | None) -> Iterator[Loader]:
+    if loader:
+        yield loader
+    else:
+        with Loader() as own:
+            yield own
