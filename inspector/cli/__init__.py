@@ -1,0 +1,1 @@
+"""The kinspect command: parses arguments, calls the core, prints."""

@@ -1,0 +1,103 @@
+"""`kinspect`: reads the arguments, runs a command and prints its result."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Sequence
+from typing import NoReturn
+
+from inspector.cli import arguments
+from inspector.cli.commands import Commands
+from inspector.cli.output import Result, render
+from inspector.core.analysis import advice
+from inspector.core.errors import InputError, describe
+from inspector.core.export import files
+from inspector.core.export.text import printable
+from inspector.core.loading.loader import Loader
+
+_FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown"}
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
+
+
+class _Progress:
+    """A line on a terminal, shown once the work has lasted long enough to wonder about."""
+
+    def __init__(self) -> None:
+        self._due = time.monotonic() + 0.4 if sys.stderr.isatty() else float("inf")
+        self._shown = 0
+
+    def __call__(self, fraction: float, text: str) -> None:
+        if time.monotonic() >= self._due:
+            line = f"{fraction:4.0%} {printable(text)}"[:60]
+            print(f"\r{line:{self._shown}}", end="", file=sys.stderr, flush=True)
+            self._due, self._shown = time.monotonic() + 0.1, len(line)
+
+    def clear(self) -> None:
+        if self._shown:
+            print(f"\r{'':{self._shown}}\r", end="", file=sys.stderr, flush=True)
+
+
+def _say(message: str) -> None:
+    print(f"kinspect: {printable(message)}", file=sys.stderr)
+
+
+def run(argv: Sequence[str]) -> int:
+    options = arguments.parse(argv)
+    progress = _Progress()
+    try:
+        with Loader(progress) as loader:
+            commands = Commands(options, loader)
+            try:
+                result: Result = getattr(commands, options.command)()
+            finally:
+                progress.clear()
+        sources = [source for report in commands.reports for source in report.sources]
+        problems = [problem for report in commands.reports for problem in report.problems]
+        # With nothing read there is no result, and an earlier export must not give way to an empty one.
+        if any(source.findings.formats for source in sources) and not (problems and not len(result.content)):
+            _write(result, options, [source.path for source in sources if source.format != "snapshot"])
+            for note in (*advice.remarks(sources), *result.notes, *[result.empty] * (not len(result.content))):
+                _say(note)
+        elif not options.output and options.format in ("csv", "json"):
+            _write(result, options, [])
+        for problem in problems:
+            _say(f"error: {problem}")
+        return 2 if problems else result.status
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except (InputError, OSError, MemoryError) as error:
+        _say(f"error: {describe(error)}")
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+
+
+def _write(result: Result, options: Namespace, inputs: list[str]) -> None:
+    path = options.output if options.output != "-" else None
+    format_name = options.format or _FORMAT_BY_ENDING.get(os.path.splitext(path or "")[1].lower(), "table")
+    if path:
+        for_excel = format_name == "csv" and not isinstance(result.content, str)
+        files.write_file(path, files.encoded(render(result, format_name, None), for_excel), inputs)
+        return
+    on_terminal = sys.stdout.isatty()
+    chunks = render(result, format_name, os.get_terminal_size().columns if on_terminal else None)
+    if on_terminal:
+        encoding = sys.stdout.encoding
+        sys.stdout.writelines(chunk.encode(encoding, "replace").decode(encoding) for chunk in chunks)
+        sys.stdout.flush()
+    else:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.writelines(files.encoded(chunks))
+
+
+def main() -> NoReturn:
+    gc.disable()  # results hold no cycles, and collection would walk millions of tuples
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    status = run(sys.argv[1:])
+    sys.stderr.flush()
+    os._exit(status)  # freeing a large result takes as long as printing it
