@@ -26,7 +26,11 @@ def open(
     from inspector.core.records import EVERYTHING
     from inspector.core.report import Report
 
-    report = Report.load([os.fspath(path) for path in paths], EVERYTHING, [os.fspath(f) for f in library_folders])
+    report = Report.load(
+        [os.fspath(path) for path in paths],
+        EVERYTHING._replace(spill_lines=True),
+        [os.fspath(f) for f in library_folders],
+    )
     if strict and report.problems:
         raise InputError("\n".join(report.problems))
     return report

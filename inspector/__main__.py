@@ -1,0 +1,3 @@
+from inspector.gui.launch import main
+
+main()

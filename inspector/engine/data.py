@@ -1,0 +1,54 @@
+"""All that the window can ask about, for one set of sources."""
+
+from __future__ import annotations
+
+from inspector.core.address import DEVICE, HOST, MISSING, Address
+from inspector.core.analysis import symbols
+from inspector.core.analysis.occupancy import with_occupancy
+from inspector.core.analysis.tree import Tree
+from inspector.core.report import Report
+from inspector.core.search import Searchable
+from inspector.core.table import Table
+
+
+class Data:
+    """Device code is ready at once. Until `complete` has run, the other sections are those of `earlier`."""
+
+    def __init__(self, report: Report, block_size: int, earlier: Data | None = None) -> None:
+        self.report = report
+        self.is_complete = False
+        self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, report.functions)}
+        self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
+        self.changes: Searchable | None = None
+        self.unchecked: Table | None = None
+        self.set_block_size(block_size)
+
+    def complete(self, baseline: Report | None) -> None:
+        report = self.report
+        report.named(symbol for source in report.sources for symbol, _ in source.findings.ptx_kernels)
+        host = symbols.unnamed(report.sources, host_tables_only=True)
+        host = symbols.named(host, report.named(host.columns["symbol"]))
+        self.trees = {
+            DEVICE: self.trees[DEVICE],
+            MISSING: _indexed(MISSING, report.missing()),
+            HOST: _indexed(HOST, host),
+        }
+        self.unchecked = report.unchecked()
+        if baseline:
+            self.changes = Searchable(baseline.diff(report).columns)
+        self.is_complete = True
+
+    def set_block_size(self, block_size: int) -> None:
+        device = self.trees[DEVICE]
+        self.occupancy = with_occupancy(device.table, block_size)
+        self.block_size = block_size
+        device.search.replace_figure("occupancy", self.occupancy.columns["occupancy"])
+        device.forget_filters()
+
+
+def _indexed(section: str, table: Table) -> Tree:
+    """With the indexes built now, the first keystroke in the filter is as quick as the rest."""
+    tree = Tree(section, table)
+    tree.search.mask("name")
+    tree.level(Address(section), "", "name", False)
+    return tree

@@ -1,0 +1,177 @@
+"""What the details pane says about the selection."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from inspector.core.address import DEVICE, HOST, Address
+from inspector.core.analysis import advice, diff
+from inspector.core.analysis.missing import fix
+from inspector.core.export import text
+from inspector.core.names.labels import difference, folded
+from inspector.core.names.spelling import brief
+from inspector.core.table import Table
+from inspector.engine.data import Data
+from inspector.engine.messages import Block, Details, Runs
+from inspector.engine.outlines import byte_size, shown
+
+_FIGURES = (
+    "arch", "registers", "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes",
+    "shared_bytes", "code_bytes", "argument_count", "copies",
+)  # fmt: skip
+_MOST_ROWS = 40
+_LONGEST_NAME = 20_000
+
+
+def details(data: Data, query: str, address: Address, depth: int) -> Details:
+    tree = data.trees.get(address.section)
+    rows = (
+        tree.rows(address._replace(variant=None), "" if address.symbol else query, bool(address.cause)) if tree else []
+    )
+    changes = _changes(data, address)
+    if tree is None or not len(rows):
+        gone = "It is only in the older build." if changes else "It is not in the open sources, or not in the filter."
+        name = data.report.names.name.get(address.symbol or "", address.family)
+        return Details(
+            [_code("", folded(name[:_LONGEST_NAME], depth)), Block(text=gone), *changes], name, address.symbol or ""
+        )
+    if address.cause:
+        rows = rows[[tree.table.columns["cause"][row] == address.cause for row in rows.tolist()]]
+    if not address.symbol:
+        return _of_many(data, address, rows)
+    table = (data.occupancy if address.section == DEVICE else tree.table).take(rows.tolist()[:1000])
+    name = table[0]["name"]
+    layout = folded(name[:_LONGEST_NAME], depth)
+    blocks = [_code("", layout), *changes]
+    can_fix = False
+    if address.section == DEVICE:
+        blocks += _function(table, address, data.block_size)
+    elif address.section == HOST:
+        blocks.append(_table("", table, ("defined", "binding", "source", "member")))
+    else:
+        code = fix.fix(table, data.report.missing_search.kernel_families()) if data.is_complete else ""
+        blocks += _missing(table[0], code)
+        can_fix = bool(code)
+    blocks.append(_code("Symbol", [shown(address.symbol, 1500)]) if address.symbol != name else Block())
+    can_unfold = any("<…>" in line for line in layout)
+    return Details(blocks, name, address.symbol, can_fix, can_unfold, len(blocks) - 1 - (address.section == DEVICE))
+
+
+def _code(heading: str, lines: list[str]) -> Block:
+    more = [f"… and {len(lines) - 200:,} more lines"] * (len(lines) > 200)
+    return Block(heading, code=[[(text.printable(line), False)] for line in lines[:200] + more])
+
+
+def _table(heading: str, table: Table, names: tuple[str, ...], marked: int = -1) -> Block:
+    visible = text.for_people(table, names)
+    rows = [
+        [shown(text.cell(value, name), 80) for name, value in visible[at].items()]
+        for at in range(min(len(table), _MOST_ROWS))
+    ]
+    return Block(heading, table=[list(map(text.heading, visible.columns)), *rows], marked_row=marked + 1 or -1)
+
+
+def focus(table: Table, address: Address) -> int:
+    """The selected row of a function's rows, or else the one that spills most."""
+    twins = [index for index, arch in enumerate(table.columns["arch"]) if arch == address.arch]
+    if address.variant is not None and address.variant < len(twins):
+        return twins[address.variant]
+    return max(range(len(table)), key=lambda index: table.columns["spill_store_bytes"][index] or 0)
+
+
+def _function(table: Table, address: Address, block_size: int) -> list[Block]:
+    index = focus(table, address)
+    row = table[index]
+    kind = {"kernel": "Kernel", "device": "Device function"}.get(row["kind"], "Function")
+    facts = [f"{kind} in {row['source']}" + f" ({row['member']})" * bool(row["member"]) + "."]
+    if row["callee_spill_bytes"]:
+        facts.append(f"The functions that it calls spill {row['callee_spill_bytes']:,} bytes more.")
+    if (row["total_stack_bytes"] or 0) > (row["stack_bytes"] or 0):
+        facts.append(f"Its stack takes {row['total_stack_bytes']:,} bytes with its callees.")
+    if row["note"]:
+        facts.append(f"Some figures are unknown: {row['note']}.")
+    if row["occupancy"] is not None:
+        bound = ", its launch bound" * (row["block_size"] < block_size)
+        facts.append(
+            f"Occupancy on {row['arch']} is {row['occupancy']:g}% at {row['block_size']} threads a block{bound}, "
+            f"limited by {row['limited_by']}."
+        )
+    if row["registers_fewer"]:
+        facts.append(
+            f"{advice.counted(row['registers_fewer'], 'register')} fewer would give {row['next_occupancy']:g}%."
+        )
+    figures = _table("", table, _FIGURES, index if len(table) > 1 else -1)
+    return [Block(text=shown(" ".join(facts), 1500)), figures if figures.table[0] else Block()]
+
+
+def _changes(data: Data, address: Address) -> list[Block]:
+    if data.changes is None or address.section != DEVICE or not address.symbol:
+        return []
+    labels, codes = data.changes.labels("symbol")
+    rows = np.flatnonzero(codes == labels.index(address.symbol)).tolist() if address.symbol in labels else []
+    lines = [
+        f"{row['arch'] or 'architecture unknown'}: "
+        + (row["change"] if row["change"] != "changed" else diff.in_words(row))
+        for row in Table(dict(data.changes.columns)).take(rows[:_MOST_ROWS])
+    ]
+    return [_code("Changes", lines)] if lines else []
+
+
+def _missing(row: dict[str, Any], code: str) -> list[Block]:
+    blocks = [Block(f"Cause: {row['cause']}", shown(row["detail"], 1000))]
+    if row["nearest"] and row["nearest"] != row["name"]:
+        names = [row["name"][:4000], row["nearest"][:4000]]
+        # The short spelling would hide a difference of ABI.
+        wanted, found = difference(*(names if row["cause"] == "abi-mismatch" else map(brief, names)))
+        lines: list[Runs] = [[("needed   ", False), *wanted], [("defined  ", False), *found]]
+        blocks.append(
+            Block("Nearest defined symbol", code=[[(text.printable(t), on) for t, on in line] for line in lines])
+        )
+    if row["hint"]:
+        blocks.append(Block("Hint", shown(row["hint"], 1000)))
+    if referrers := row["referenced_by"]:
+        more = [f"… and {len(referrers) - 8:,} more"] * (len(referrers) > 8)
+        blocks.append(_code("Referenced by", [shown(brief(referrer), 200) for referrer in referrers[:8]] + more))
+    return blocks + [_code("Fix", code.splitlines())] * bool(code)
+
+
+def _of_many(data: Data, address: Address, rows: Any) -> Details:
+    tree = data.trees[address.section]
+    symbols = len(np.unique(tree.search.labels("symbol")[1][rows]))
+    blocks = [_code("", [shown(address.family)]) if address.scopes else Block()]
+    if address.section == HOST:
+        return Details([*blocks, Block(text=f"{advice.counted(symbols, 'host symbol')}.")], address.family)
+    if address.section == DEVICE:
+        spills, size = tree.search.figure("spills")[rows], np.nansum(tree.search.figure("size")[rows])
+        facts = (
+            f"{advice.counted(symbols, 'function')} in {advice.counted(len(rows), 'row')}"
+            + f", {byte_size(size)}" * bool(size)
+        )
+        if not np.isnan(spills).all():
+            facts += f". {(spills > 0).sum():,} of the rows spill"
+        if np.isnan(spills).any():
+            facts += f". Spills are unknown for {np.isnan(spills).sum():,}"
+        worst = tree.table.take(rows[np.argsort(-spills, kind="stable")[: min((spills > 0).sum(), 8)]].tolist())
+        worst.columns["name"] = [brief(name).removeprefix("void ") for name in worst.columns["name"]]
+        blocks.append(Block(text=facts + "."))
+        return Details(
+            [*blocks, _table("Worst spills", worst, (*_FIGURES[:6], "name"))] if len(worst) else blocks, address.family
+        )
+    table = tree.table.take(rows.tolist())
+    reasons = Counter(zip(table.columns["cause"], table.columns["detail"], strict=True)).most_common(4)
+    blocks += [Block(f"Cause: {cause} ({count:,})", shown(detail, 1000)) for (cause, detail), count in reasons]
+    referrers = Counter(
+        name for names in table.columns["referenced_by"] for name in {n.partition(": ")[0] for n in names}
+    )
+    if referrers:
+        blocks.append(
+            _code("Referenced by", [f"{count:>6,}  {shown(name)}" for name, count in referrers.most_common(6)])
+        )
+    code = (
+        fix.fix(table.take(range(min(len(table), 3))), data.report.missing_search.kernel_families())
+        if data.is_complete
+        else ""
+    )
+    blocks += [_code("Fix", code.splitlines() + ["…"] * (len(table) > 3))] * bool(code)
+    return Details(blocks, address.family, can_fix=bool(code))

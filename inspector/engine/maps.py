@@ -1,0 +1,178 @@
+"""The heatmap and the grid of a missing family, as the window draws them."""
+
+from array import array
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from inspector.core.address import DEVICE, MISSING, Address
+from inspector.core.analysis import advice
+from inspector.core.analysis.axes import FAMILY, Axes
+from inspector.core.analysis.heatmap import CHANGES, METRICS, Heatmap, heatmap
+from inspector.core.analysis.missing.grid import Grid
+from inspector.core.names.structure import scopes_of
+from inspector.core.search import Indexes, Searchable
+from inspector.core.table import Table
+from inspector.engine.data import Data
+from inspector.engine.messages import Map, MapSpec
+from inspector.engine.outlines import shown
+
+_LOG_FROM = 300  # above this, a linear scale would leave all but the worst cell pale
+
+
+class _Drawn(NamedTuple):
+    picture: Map
+    heatmap: Heatmap | None = None
+    search: Searchable | None = None
+    rows: Indexes = np.zeros(0, np.intp)
+
+
+class Heatmaps:
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._drawn = lru_cache(4)(self._draw)
+
+    def _metrics(self) -> dict[str, str]:
+        """Those that the input states. Spills are always offered, as their being unknown is worth seeing."""
+        search = self._data.trees[DEVICE].search
+        known = [key for key in METRICS if not np.isnan(search.figure(key)).all()]
+        changes = CHANGES if self._data.changes is not None else {}
+        return {
+            **{key: metric.title for key, metric in changes.items()},
+            **{key: METRICS[key].title for key in (*known, "spills")},
+        }
+
+    def _draw(self, spec: MapSpec) -> _Drawn:
+        data, metrics = self._data, self._metrics()
+        device, changes = data.trees[DEVICE], data.changes
+        if spec.metric not in metrics:
+            moved = [key for key in CHANGES if changes and np.nan_to_num(changes.figure(key)).any()]
+            spec = spec._replace(metric=(*moved, *metrics)[0])
+        metric = {**METRICS, **CHANGES}[spec.metric]
+        search = changes if changes and spec.metric in CHANGES else device.search
+        mask = device.mask(spec.query) if search is device.search else search.mask(f"{spec.query} -kind:missing")
+        families, codes = search.labels(FAMILY)
+        if spec.family in families and (inside := mask & (codes == families.index(spec.family))).any():
+            mask = inside
+        else:
+            spec = spec._replace(family=None)
+        rows = np.flatnonzero(mask)
+        if not len(rows):
+            nothing = "No changes." if search is changes else advice.no_kernels(data.report.sources)
+            return _Drawn(Map(spec, advice.NO_MATCH if search.size else nothing, metrics=metrics))
+        axes = Axes(search, rows, spec.family is not None)
+        choices = axes.choices()
+        down = spec.down if spec.down in choices else next(iter(choices))
+        across = next(key for key in (spec.across, *list(choices)[1:], *choices) if key in choices and key != down)
+        result = heatmap(
+            search.figure(spec.metric)[rows], metric, axes.axis(down, across), axes.axis(across, down), across
+        )
+        known = np.append(result.values[~np.isnan(result.values) & (result.values != 0)], np.nan)
+        low, high = (float(np.nan_to_num(extreme.reduce(known))) for extreme in (np.fmin, np.fmax))
+        scale = {"change": "diverging", "lowest": "reversed"}.get(
+            metric.combine, "log" if high > _LOG_FROM else "linear"
+        )
+        picture = Map(
+            spec._replace(down=down, across=across), "", list(map(shown, result.rows)), list(map(shown, result.columns)),
+            array("d", result.values.tobytes()), array("q", result.counts.astype(np.int64).tobytes()),
+            result.incomplete.tobytes(), scale, low, high, metric.title, self._unit(spec.metric), metrics, choices,
+        )  # fmt: skip
+        return _Drawn(picture, result, search, rows)
+
+    def _unit(self, key: str) -> str:
+        metric, search = {**METRICS, **CHANGES}[key], self._data.trees[DEVICE].search
+        unit = metric.unit
+        if key.endswith("spills") and not np.isnan(search.figure("vgpr_spills")).all():
+            unit = "registers spilled" if np.isnan(search.figure("stores")).all() else "bytes (AMD: registers)"
+        if key == "occupancy":
+            unit += f" at {self._data.block_size} threads"
+        return f"{unit}, {'largest' if metric.combine == 'change' else metric.combine} in the cell"
+
+    def picture(self, spec: MapSpec) -> Map:
+        return self._drawn(spec).picture
+
+    def address(self, spec: MapSpec, cell: int) -> Address | None:
+        """The cell's worst function; in an empty cell, its row's."""
+        _, result, search, rows = self._drawn(spec)
+        if result is None or search is None or cell >= len(result.counts):
+            return None
+        if not result.counts[cell]:
+            first = cell - cell % len(result.columns)
+            cell = first + int(result.counts[first : first + len(result.columns)].argmax())
+        row, device = int(rows[result.worst[cell]]), self._data.trees[DEVICE]
+        if search is device.search:
+            return device.address_of(row)
+        family, symbol, arch = (search.columns[name][row] for name in ("family", "symbol", "arch"))
+        return Address(DEVICE, tuple(scopes_of(family)), symbol, arch, 0)
+
+    def cell(self, spec: MapSpec, address: Address) -> int | None:
+        """The worst cell that holds a part of the selection."""
+        _, result, search, rows = self._drawn(spec)
+        if result is None or search is None or address.section != DEVICE:
+            return None
+        chosen = np.ones(len(rows), bool)
+        wanted = {FAMILY: address.family, "symbol": address.symbol, "arch": address.arch}
+        for column, value in wanted.items():
+            labels, codes = search.labels(column)
+            if value is not None:
+                chosen &= codes[rows] == (labels.index(value) if value in labels else -1)
+        cells = result.cell_of[chosen]
+        return int(cells[np.nan_to_num(result.values[cells]).argmax()]) if len(cells) else None
+
+    def table(self, spec: MapSpec) -> Table:
+        picture, result, _, _ = self._drawn(spec)
+        return result.table(picture.spec.down) if result else Table({FAMILY: []})
+
+
+class Grids:
+    """A spec's family is the one to show; without one, that with the most missing."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._grid = lru_cache(4)(self._make)
+
+    def _make(self, family: str | None) -> tuple[str | None, Grid]:
+        families = self._data.trees[MISSING].table.columns["family"] if self._data.is_complete else ()
+        if families and family not in families:
+            labels, codes = self._data.trees[MISSING].search.labels(FAMILY)
+            family = labels[int(np.bincount(codes).argmax())]
+        return family, self._data.report.missing_search.grid(family) if family and families else Grid([], [], {})
+
+    def picture(self, spec: MapSpec) -> Map:
+        family, grid = self._grid(spec.family)
+        if not grid.cells:
+            return Map(spec, "Select a missing template to see which of its combinations are defined.")
+        zeros = bytes(8 * len(grid.rows) * len(grid.columns))
+        values, counts = array("d", zeros), array("q", zeros)
+        for (row, column), (state, _) in grid.cells.items():
+            values[row * len(grid.columns) + column], counts[row * len(grid.columns) + column] = state == "missing", 1
+        labels = list(map(shown, grid.rows)), list(map(shown, grid.columns))
+        return Map(
+            spec._replace(family=family),
+            "",
+            *labels,
+            values,
+            counts,
+            bytes(len(counts)),
+            "states",
+            title=shown(family or ""),
+        )
+
+    def address(self, spec: MapSpec, cell: int) -> Address | None:
+        family, grid = self._grid(spec.family)
+        state, name = grid.cells.get(divmod(cell, len(grid.columns) or 1), ("", ""))
+        for tree in self._data.trees.values():
+            if family and name and (tree.section == MISSING) == (state == "missing"):
+                rows = tree.rows(Address(tree.section, tuple(scopes_of(family))), family_only=True).tolist()
+                for row in (row for row in rows if tree.table.columns["name"][row] == name):
+                    return tree.address_of(row)
+        return None
+
+    def cell(self, spec: MapSpec, address: Address) -> int | None:
+        grid = self._grid(spec.family)[1]
+        name = self._data.report.names.name.get(address.symbol or "")
+        return next((row * len(grid.columns) + at for (row, at), cell in grid.cells.items() if cell[1] == name), None)
+
+    def table(self, spec: MapSpec) -> Table:
+        return self._grid(spec.family)[1].table()

@@ -1,0 +1,156 @@
+"""What passes between the window and the engine. Nothing here needs numpy, so the window never loads it."""
+
+from array import array
+from typing import Any, NamedTuple
+
+from inspector.core.address import Address
+
+PAGE_ROWS = 100
+# Requests wait only for those of their own lane, so that an export never holds up the filter.
+QUICK, TABLES, FILES, CONTEXT = "quick", "tables", "files", "context"
+
+
+class Request(NamedTuple):
+    number: int
+    channel: str  # a newer request on a channel makes the older ones pointless
+    lane: str
+    method: str
+    arguments: tuple[Any, ...]
+
+
+class Reply(NamedTuple):
+    number: int
+    value: Any = None
+    error: str | None = None
+
+
+class Progress(NamedTuple):
+    fraction: float
+    text: str
+
+
+class Finished(NamedTuple):
+    """A job has ended."""
+
+    problems: list[str]
+    note: str = ""
+    was_requested: bool = True  # False: a file was rebuilt
+
+
+class SourceInfo(NamedTuple):
+    path: str
+    label: str
+    description: str
+    problems: list[str]
+    is_baseline: bool
+    is_pasted: bool
+
+
+class Overview(NamedTuple):
+    """The data has changed."""
+
+    sources: list[SourceInfo]
+    functions: int = 0
+    missing: int = 0
+    unchecked: int = 0
+    comparing: bool = False
+    complete: bool = True  # False while more is being read
+    library_folders: tuple[str, ...] = ()
+
+
+class Sort(NamedTuple):
+    column: str = ""
+    descending: bool = True
+
+
+class Row(NamedTuple):
+    address: Address | None
+    cells: list[str]
+    tooltip: str = ""
+    has_children: bool = False
+    style: str = ""  # "section", "spills", "muted" or "group"
+
+
+class Page(NamedTuple):
+    rows: list[Row]
+    offset: int
+    total: int
+
+
+class Outline(NamedTuple):
+    """The open part of a tree. The top level has the key None."""
+
+    pages: dict[Address | None, Page]
+    selected: Address | None
+    empty: str = ""  # why there is nothing to show
+    summary: str = ""
+    hidden_columns: tuple[int, ...] = ()
+
+
+class TableSpec(NamedTuple):
+    name: str
+    option: str
+    query: str
+    sort: Sort = Sort()
+
+
+class Column(NamedTuple):
+    name: str
+    title: str
+    is_numeric: bool
+
+
+class TablePage(NamedTuple):
+    columns: list[Column]
+    page: Page
+    empty: str = ""
+    summary: str = ""
+
+
+class MapSpec(NamedTuple):
+    query: str
+    metric: str = ""  # each empty field is the engine's to choose
+    family: str | None = None  # the one drilled into
+    down: str = ""
+    across: str = ""
+
+
+class Map(NamedTuple):
+    """The arrays have one element a cell, row after row."""
+
+    spec: MapSpec
+    empty: str = ""
+    rows: list[str] = []  # noqa: RUF012
+    columns: list[str] = []  # noqa: RUF012
+    values: "array[float]" = array("d")  # NaN where unknown or absent
+    counts: "array[int]" = array("q")  # 0 where absent
+    incomplete: bytes = b""
+    scale: str = "linear"  # or "log", "reversed", "diverging" or "states"
+    low: float = 0
+    high: float = 0
+    title: str = ""
+    unit: str = ""
+    metrics: dict[str, str] = {}  # noqa: RUF012
+    axes: dict[str, str] = {}  # noqa: RUF012
+
+
+Runs = list[tuple[str, bool]]  # pieces of text, and whether each is to stand out
+
+
+class Block(NamedTuple):
+    """A part of the details: a heading over one of text, code or a table."""
+
+    heading: str = ""
+    text: str = ""
+    code: list[Runs] = []  # noqa: RUF012
+    table: list[list[str]] = []  # noqa: RUF012
+    marked_row: int = -1
+
+
+class Details(NamedTuple):
+    blocks: list[Block]
+    name: str = ""
+    symbol: str = ""
+    can_fix: bool = False
+    can_unfold: bool = False
+    context_at: int = 0  # where the blocks that need a file read again belong

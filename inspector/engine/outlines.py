@@ -1,0 +1,221 @@
+"""The open parts of the tree and of the list of missing symbols."""
+
+from collections.abc import Callable, Collection
+from functools import lru_cache
+from math import isnan
+
+import numpy as np
+
+from inspector.core.address import DEVICE, HOST, MISSING, Address
+from inspector.core.analysis import advice, kernels
+from inspector.core.analysis.missing import groups
+from inspector.core.analysis.tree import FIGURES, Node, Tree
+from inspector.core.export.text import elided, printable
+from inspector.core.names.spelling import brief
+from inspector.core.names.structure import scopes_of
+from inspector.core.table import Table
+from inspector.engine.data import Data
+from inspector.engine.messages import PAGE_ROWS, Outline, Page, Row, Sort
+
+_TITLES = {DEVICE: "Device code", HOST: "Host symbols", MISSING: "Missing symbols"}
+_SCREENFUL = 22  # nodes open by themselves while all fit in this many rows
+_MOST_ROWS = 800
+
+
+def shown(text: str, width: int = 300) -> str:
+    return printable(elided(text, width))
+
+
+def byte_size(size: float) -> str:
+    power = min(max(int(size).bit_length() - 1, 0) // 10, 3)
+    value = size / 1024**power
+    return f"{value:,.{int(power > 0 and value < 100)}f} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
+class TreeOutline:
+    def __init__(self, data: Data) -> None:
+        self._data = data
+
+    def page(self, query: str, sort: Sort, parent: Address | None, offset: int) -> Page:
+        if parent is None:
+            roots = [(tree, tree.level(None, query, *sort)) for tree in self._data.trees.values()]
+            rows = [_row(tree, tree.node(level, 0), None) for tree, level in roots if len(level.starts)]
+            return Page(rows, 0, len(rows))
+        tree = self._data.trees[parent.section]
+        level = tree.level(parent, query, *sort)
+        chosen = range(offset, min(offset + PAGE_ROWS, len(level.starts)))
+        return Page([_row(tree, tree.node(level, index), parent) for index in chosen], offset, len(level.starts))
+
+    def outline(
+        self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None
+    ) -> Outline:
+        """With `expanded` None, as much is opened as fits on a screen."""
+        pages, selected = self._path_to(query, sort, selected)
+        _open(pages, lambda address: self.page(query, sort, address, 0), expanded)
+        device = self._data.trees[DEVICE]
+        hidden = tuple(at for at, name in enumerate(FIGURES, 2) if np.isnan(device.search.figure(name)).all())
+        sizes = [(int(tree.mask(query).sum()), len(tree.table)) for tree in self._data.trees.values()]
+        matching, total = map(sum, zip(*sizes, strict=True))
+        empty = advice.NO_MATCH if total else advice.no_kernels(self._data.report.sources)
+        summary = f"{matching:,} of {total:,} rows" if query.strip() else advice.counted(total, "row")
+        return Outline(pages, selected, "" if matching else empty, summary, hidden)
+
+    def _path_to(
+        self, query: str, sort: Sort, target: Address | None
+    ) -> tuple[dict[Address | None, Page], Address | None]:
+        pages: dict[Address | None, Page] = {None: self.page(query, sort, None, 0)}
+        tree = self._data.trees.get(target.section) if target else None
+        if not (target and tree and len(tree.rows(target, query))):
+            return pages, None
+        start, end = tree.span(target)
+        current = Address(target.section)
+        while current != target._replace(cause=None):
+            level = tree.level(current, query, *sort)
+            holding = np.flatnonzero((level.starts <= start) & (level.ends >= end))
+            if not len(holding):
+                break
+            index = int(holding[0])
+            pages[current] = self.page(query, sort, current, index - index % PAGE_ROWS)
+            node = tree.node(level, index)
+            current = node.address
+            if not node.has_children or (target.variant is None and tree.span(current) == (start, end)):
+                break
+        return pages, current
+
+    def table(self, query: str, address: Address | None) -> Table:
+        """The rows under a node, or under all. Host and missing symbols leave the kernel columns empty."""
+        trees = [self._data.trees[address.section]] if address else self._data.trees.values()
+        parts = {
+            tree.section: tree.table.take(np.sort(tree.rows(address or Address(tree.section), query)).tolist())
+            for tree in trees
+        }
+        columns = {
+            name: [value for part in parts.values() for value in part.columns.get(name) or [None] * len(part)]
+            for name in (*kernels.COLUMNS, "size_bytes", "defined")
+        }
+        return Table({**columns, "section": [section for section, part in parts.items() for _ in range(len(part))]})
+
+
+def _open(
+    pages: dict[Address | None, Page], page_of: Callable[[Address], Page], expanded: Collection[Address] | None
+) -> None:
+    pending = [row for page in pages.values() for row in page.rows]
+    for position, row in enumerate(pending):
+        if not row.address or not row.has_children or row.address in pages or len(pending) > _MOST_ROWS:
+            continue
+        if expanded is None and (position == 0 or (len(pending) < _SCREENFUL and not row.address.symbol)):
+            page = page_of(row.address)
+            if position and len(pending) > position + 1 and len(pending) + page.total > _SCREENFUL:
+                continue
+        elif expanded and row.address in expanded:
+            page = page_of(row.address)
+        else:
+            continue
+        pages[row.address] = page
+        pending += page.rows
+
+
+def _row(tree: Tree, node: Node, parent: Address | None) -> Row:
+    spills, *others, size = node.figures
+    blank = "?" * (tree.section == DEVICE)
+    cells = [shown(node.label) if parent else _TITLES[tree.section], "" if node.address.symbol else f"{node.symbols:,}"]
+    cells.append(
+        blank
+        if isnan(spills) or (node.spills_incomplete and not spills)
+        else f"{'≥ ' * node.spills_incomplete}{spills:,.0f}"
+    )
+    cells += [blank if isnan(value) else f"{value:,.0f}" for value in others]
+    cells.append(blank if isnan(size) else byte_size(size))
+    columns = tree.table.columns
+    tooltip = shown(brief(columns["name"][node.row]), 600) if node.address.symbol else shown(node.address.family)
+    style = "section" if not parent else "spills" if spills > 0 else ""
+    if (
+        tree.section == HOST
+        and node.address.symbol
+        and not any(columns["defined"][row] is not False for row in tree.rows(node.address))
+    ):
+        cells[1], style = "import", "muted"
+    return Row(node.address, cells, tooltip, node.has_children, style)
+
+
+class MissingOutline:
+    """Groups, largest first, each over its symbols."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._tree = data.trees.get(MISSING)
+        self._groups = lru_cache(4)(self._find_groups)
+
+    def _find_groups(self, query: str) -> dict[Address, list[int]]:
+        if self._tree is None:
+            return {}
+        rows = np.flatnonzero(self._tree.mask(query)).tolist()
+        found = groups.members(self._tree.table.only(("family", "cause")).take(rows))
+        return {
+            Address(MISSING, tuple(scopes_of(family)), cause=cause): [rows[index] for index in indexes]
+            for (family, cause), indexes in found.items()
+        }
+
+    def page(self, query: str, sort: Sort, parent: Address | None, offset: int) -> Page:
+        found = self._groups(query)
+        if self._tree is None:
+            return Page([], 0, 0)
+        columns = self._tree.table.columns
+        if parent is None:
+            rows = [
+                Row(address, [f"{len(members):,}", shown(address.family), address.cause or "",
+                              *(shown(line, 600) for line in groups.describe([columns["name"][row] for row in members]))],
+                    has_children=True, style="group")
+                for address, members in list(found.items())[offset : offset + PAGE_ROWS]
+            ]  # fmt: skip
+            return Page(rows, offset, len(found))
+        members, labels = found.get(parent, []), self._tree.labels(parent.scopes)
+        rows = [
+            Row(Address(MISSING, parent.scopes, columns["symbol"][row]), [shown(labels[name])], shown(brief(name), 600))
+            for row in members[offset : offset + PAGE_ROWS]
+            for name in [columns["name"][row]]
+        ]
+        return Page(rows, offset, len(members))
+
+    def outline(
+        self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None
+    ) -> Outline:
+        found = self._groups(query)
+        group, place = self._group_of(selected, query)
+        index = list(found).index(group) if group else 0
+        pages: dict[Address | None, Page] = {None: self.page(query, sort, None, index - index % PAGE_ROWS)}
+        if group and place is not None:
+            pages[group] = self.page(query, sort, group, place - place % PAGE_ROWS)
+        _open(pages, lambda address: self.page(query, sort, address, 0), expanded or ())
+        total = sum(map(len, found.values()))
+        summary = f"{advice.counted(total, 'symbol')} in {advice.counted(len(found), 'group')}" * bool(found)
+        return Outline(pages, group if place is None else selected, "" if found else self._why_empty(), summary)
+
+    def _group_of(self, address: Address | None, query: str) -> tuple[Address | None, int | None]:
+        if address and self._tree and address.section == MISSING:
+            symbols = self._tree.table.columns["symbol"]
+            for group, members in self._groups(query).items():
+                if group.scopes == address.scopes and address.cause in (None, group.cause):
+                    place = next((at for at, row in enumerate(members) if symbols[row] == address.symbol), None)
+                    if place is not None or not address.symbol:
+                        return group, place
+        return None, None
+
+    def _why_empty(self) -> str:
+        if not self._data.is_complete or self._data.unchecked is None:
+            return "Still looking…"
+        if self._tree and len(self._tree.table):
+            return advice.NO_MATCH
+        unchecked = self._data.unchecked
+        return " ".join(
+            [advice.nothing_missing(self._data.report.sources, len(unchecked)), *advice.unchecked(unchecked)[:1]]
+        )
+
+    def table(self, query: str, address: Address | None) -> Table:
+        tree = self._tree
+        if tree is None:
+            return Table({"symbol": []})
+        table = tree.table.take(
+            np.sort(tree.rows(address or Address(MISSING), query, bool(address and address.cause))).tolist()
+        )
+        return table.filter(f"cause:{address.cause}") if address and address.cause else table

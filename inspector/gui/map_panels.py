@@ -1,0 +1,173 @@
+"""The heatmap, and the grid of a missing family."""
+
+import os
+import threading
+from typing import Any
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+
+from inspector.core.address import DEVICE, MISSING, Address
+from inspector.core.errors import InputError
+from inspector.core.export.files import write_file
+from inspector.core.export.text import printable
+from inspector.engine.messages import Map, MapSpec
+from inspector.gui import widgets
+from inspector.gui.heat_image import image_bytes
+from inspector.gui.heat_view import HeatView, Legend
+from inspector.gui.panel import Panel
+from inspector.gui.shared import Shared
+
+
+class MapPanel(Panel):
+    def __init__(self, shared: Shared, name: str, source: str) -> None:
+        self.view = HeatView()
+        super().__init__(shared, name, self.view)
+        self._source = source
+        self.spec = self._shown = MapSpec("")
+        self._is_following = False
+        self._legend = Legend(self.view)
+        self.body.addWidget(self._legend)
+        self.view.selectionModel().currentChanged.connect(self._moved)
+
+    def exported(self) -> tuple[str, tuple[Any, ...]]:
+        return self._source, (self._shown,)
+
+    def refresh(self, keep_view: bool = False) -> None:
+        spec = self.spec = self.spec._replace(query=self.shared.query)
+        self.shared.client.ask(
+            self._source, f"{self._source}.picture", spec, then=lambda picture: self._arrived(spec, picture)
+        )
+
+    def _arrived(self, spec: MapSpec, picture: Map) -> None:
+        self._shown = spec
+        self.show_picture(picture)
+        self._mark_selection()
+
+    def show_picture(self, picture: Map) -> None:
+        self.view.show_picture(picture)
+        self.show_empty(picture.empty)
+        self._legend.setVisible(not picture.empty)
+        self._legend.update()
+
+    def _mark_selection(self) -> None:
+        def found(cell: int | None) -> None:
+            self._is_following = True
+            self.view.setCurrentIndex(QModelIndex() if cell is None else self.view.index_of(cell))
+            self._is_following = False
+
+        if self.shared.selection and self.view.picture.rows:
+            self.shared.client.ask(
+                f"{self._source} cell", f"{self._source}.cell", self._shown, self.shared.selection, then=found
+            )
+
+    def follow_selection(self) -> None:
+        selection = self.shared.selection
+        if selection and self.leads_elsewhere(selection):
+            self.spec = MapSpec("", self.spec.metric, selection.family)
+            self.refresh()
+        else:
+            self._mark_selection()
+
+    def leads_elsewhere(self, selection: Address) -> bool:
+        """Whether to turn to the selection's family."""
+        raise NotImplementedError
+
+    def _moved(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._is_following:
+            self.choose(index)
+
+    def choose(self, index: QModelIndex, drill: bool = False) -> None:
+        def found(address: Address | None) -> None:
+            self.shared.select(address, self)
+            if drill and address:
+                self.spec = MapSpec("", self.view.picture.spec.metric, address.family)
+                self.refresh()
+
+        self.shared.client.forget(f"{self._source} cell")
+        self.shared.client.ask(
+            f"{self._source} choice", f"{self._source}.address", self._shown, self.view.cell_of(index), then=found
+        )
+
+
+class HeatmapPanel(MapPanel):
+    def __init__(self, shared: Shared) -> None:
+        super().__init__(shared, "Heatmap", "heatmap")
+        self.back_button = widgets.button("‹ All", "Back to all families (Backspace)", self.back)
+        self.metric_box = widgets.chooser("Metric", lambda: self._set(metric=self.metric_box.currentData()), width=12)
+        self.down_box = widgets.chooser("Rows", lambda: self._set(down=self.down_box.currentData()), width=8)
+        self.across_box = widgets.chooser("Columns", lambda: self._set(across=self.across_box.currentData()), width=12)
+        self.image_button = widgets.button("Image…", "Save the heatmap as PNG or SVG", self.save_image)
+        self.lead_with(self.back_button, self.metric_box, self.down_box, self.across_box)
+        self.end_with(self.image_button)
+        self.view.clicked.connect(self._drill)
+        self.view.activated.connect(self._drill)
+        self.view.verticalHeader().sectionClicked.connect(lambda row: self._drill(self.view.model().index(row, 0)))
+        QShortcut(QKeySequence("Backspace"), self, self.back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        self._was_comparing = False
+
+    def _set(self, **fields: Any) -> None:
+        self.spec = self.spec._replace(**fields)
+        self.refresh()
+
+    def refresh(self, keep_view: bool = False) -> None:
+        if self.shared.overview.comparing != self._was_comparing or not self.shared.overview.sources:
+            self._was_comparing, self.spec = self.shared.overview.comparing, MapSpec("")
+        super().refresh()
+
+    def back(self) -> None:
+        self._set(family=None, down="", across="")
+
+    def _drill(self, index: QModelIndex) -> None:
+        self.choose(index, drill=self.view.picture.spec.down == "family")
+
+    def leads_elsewhere(self, selection: Address) -> bool:
+        shown = self.view.picture.spec.family
+        return shown is not None and selection.section == DEVICE and selection.family != shown
+
+    def show_picture(self, picture: Map) -> None:
+        super().show_picture(picture)
+        spec = picture.spec
+        self.back_button.setVisible(spec.family is not None)
+        self.image_button.setEnabled(not picture.empty)
+        for combo, choices, current in (
+            (self.metric_box, picture.metrics, spec.metric),
+            (self.down_box, picture.axes, spec.down),
+            (self.across_box, picture.axes, spec.across),
+        ):
+            widgets.fill(combo, choices, current)
+            combo.setVisible(bool(choices) and bool(self.shared.overview.functions))
+        self.summary.show_text(printable(spec.family or "") or ("" if picture.empty else "Click a cell to drill in"))
+
+    def save_image(self) -> None:
+        picture, font, palette, shared = self.view.picture, self.font(), self.palette(), self.shared
+        path = widgets.ask_save_path(self, "heatmap.png", "Images (*.png *.svg)") if picture.rows else ""
+        inputs = [source.path for source in shared.overview.sources]
+
+        def save() -> None:
+            try:
+                write_file(path, [image_bytes(picture, font, palette, path.lower().endswith(".svg"))], inputs)
+                shared.said.emit(f"Saved {os.path.basename(path)}.")
+            except InputError as error:
+                shared.client.failed.emit(str(error))
+
+        if path:
+            threading.Thread(target=save).start()
+
+
+class GridPanel(MapPanel):
+    def __init__(self, shared: Shared) -> None:
+        super().__init__(shared, "Grid", "grid")
+
+    def refresh(self, keep_view: bool = False) -> None:
+        selection = self.shared.selection
+        if selection and selection.section == MISSING:
+            self.spec = MapSpec("", family=selection.family)
+        super().refresh()
+
+    def leads_elsewhere(self, selection: Address) -> bool:
+        return selection.section == MISSING and selection.family != self.view.picture.spec.family
+
+    def show_picture(self, picture: Map) -> None:
+        super().show_picture(picture)
+        self.summary.show_text(picture.title)

@@ -1,0 +1,125 @@
+"""Missing symbols: groups first, each described in a few lines."""
+
+import html
+import re
+from functools import lru_cache
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, QTimer
+from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QResizeEvent, QTextDocument
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTreeWidget,
+)
+
+from inspector.core.address import MISSING, Address
+from inspector.core.analysis.advice import counted
+from inspector.engine.messages import FILES, Outline
+from inspector.gui import theme, widgets
+from inspector.gui.outline_panel import Item, OutlinePanel
+from inspector.gui.shared import Shared
+
+_Index = QModelIndex | QPersistentModelIndex
+_HEADING = re.compile(r"All with |[\d,]+ with")
+
+
+@lru_cache(maxsize=512)
+def _document(cells: tuple[str, ...], width: int, selected: bool, dark: bool) -> QTextDocument:
+    count, family, cause, *lines = (html.escape(cell, quote=False) for cell in cells)
+    muted, alarm = ("" if selected else f"color:{colour.name()}" for colour in (theme.muted(), theme.alarm()))
+    text = f'<b>{count} × {family}</b> &nbsp;<span style="{muted if cause == "undefined" else alarm}">{cause}</span>'
+    previous = ""
+    for line in lines:
+        is_set = line[1:4] == " = "
+        # Short lines share a row, so that a long list of groups fits on one screen.
+        shares = previous[1:4] != " = " and not is_set and not _HEADING.match(line) and len(previous + line) < width / 7
+        style = alarm if _HEADING.match(line) else muted if is_set else ""
+        text += ("&nbsp;&nbsp; " if shares and previous else "<br>") + f'<span style="{style}">{line}</span>'
+        previous = previous + line if shares else line
+    document = QTextDocument()
+    document.setDocumentMargin(3)
+    document.setHtml(text)
+    document.setTextWidth(width)
+    return document
+
+
+class _GroupDelegate(QStyledItemDelegate):
+    def __init__(self, view: QTreeWidget) -> None:
+        super().__init__(view)
+        self._view = view
+
+    def _text(self, index: _Index, selected: bool = False) -> QTextDocument | None:
+        item = self._view.itemFromIndex(index)
+        if not isinstance(item, Item) or item.row.style != "group":
+            return None
+        return _document(
+            tuple(item.row.cells), self._view.viewport().width() - self._view.indentation(), selected, theme.is_dark()
+        )
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        document = self._text(index)
+        return document.size().toSize() if document else super().sizeHint(option, index)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        document = self._text(index, selected)
+        if document is None:
+            super().paint(painter, option, index)
+            return
+        context = QAbstractTextDocumentLayout.PaintContext()
+        if selected:
+            painter.fillRect(option.rect, option.palette.highlight())
+            palette = QPalette(option.palette)
+            palette.setColor(QPalette.ColorRole.Text, palette.highlightedText().color())
+            context.palette = palette
+        painter.save()
+        painter.translate(option.rect.topLeft())
+        document.documentLayout().draw(painter, context)
+        painter.restore()
+
+
+class MissingPanel(OutlinePanel):
+    def __init__(self, shared: Shared) -> None:
+        super().__init__(shared, "Missing symbols", "missing")
+        self.view.setHeaderHidden(True)
+        self.view.setAlternatingRowColors(True)
+        self.view.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.view.setItemDelegate(_GroupDelegate(self.view))
+        self.fix_button = widgets.button(
+            "Copy all fixes", "Copy explicit instantiations for all that is listed", self.copy_fix
+        )
+        self.end_with(self.fix_button)
+        self._relayout = QTimer(self, singleShot=True, interval=30)
+        self._relayout.timeout.connect(self.view.doItemsLayout)
+
+    def dress(self, item: Item) -> None:
+        item.setText(0, " ".join(item.row.cells))  # for screen readers; the delegate draws a group
+
+    def show_outline(self, outline: Outline) -> None:
+        super().show_outline(outline)
+        self.fix_button.setEnabled(not outline.empty)
+
+    def follow_selection(self) -> None:
+        if self.shared.selection and self.shared.selection.section == MISSING:
+            super().follow_selection()
+        else:
+            self.view.clearSelection()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._relayout.start()
+
+    def copy_fix(self, address: Address | None = None) -> None:
+        def arrived(code: str) -> None:
+            count = sum(not line.startswith("template <") for line in code.splitlines())
+            if code:
+                QApplication.clipboard().setText(code)
+            self.shared.said.emit(
+                f"Copied {counted(count, 'explicit instantiation')}; paste into the file that defines the templates."
+                if code
+                else "No explicit instantiation would help here; the details say what would."
+            )
+
+        self.shared.client.ask("fix", "fix", self.shared.query, address, then=arrived, lane=FILES)

@@ -1,0 +1,159 @@
+"""A tree that holds only the pages of rows that have been opened."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QTreeWidget, QTreeWidgetItem
+
+from inspector.core.address import Address
+from inspector.engine.messages import PAGE_ROWS, Outline, Page, Row, Sort
+from inspector.gui import theme, widgets
+from inspector.gui.panel import Panel
+from inspector.gui.shared import Shared
+
+
+class Item(QTreeWidgetItem):
+    """A row, or a stand-in for the rows of its parent that have not been fetched."""
+
+    def __init__(self, row: Row, offset: int | None = None) -> None:
+        super().__init__(row.cells)
+        self.row, self.offset = row, offset
+
+
+class OutlinePanel(Panel):
+    menu_requested = Signal(QMenu)
+
+    def __init__(self, shared: Shared, name: str, source: str) -> None:
+        self.view = QTreeWidget()
+        super().__init__(shared, name, self.view)
+        self._source = source
+        self.sort = Sort()
+        self.items: dict[Address | None, Item] = {}
+        self._stand_ins: list[Item] = []
+        view = self.view
+        view.setIndentation(14)
+        view.setAllColumnsShowFocus(True)
+        view.setTextElideMode(Qt.TextElideMode.ElideRight)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(self._show_menu)
+        view.itemExpanded.connect(self._expanded)
+        view.currentItemChanged.connect(self._chosen)
+        view.itemClicked.connect(self._chosen)
+        view.verticalScrollBar().valueChanged.connect(self._fetch_what_is_in_view)
+
+    def dress(self, item: Item) -> None:
+        """Give a new item its looks."""
+
+    def show_outline(self, outline: Outline) -> None:
+        self.show_empty(outline.empty)
+        self.summary.show_text(outline.summary)
+
+    def exported(self) -> tuple[str, tuple[Any, ...]]:
+        return self._source, (self.shared.query, None)
+
+    def refresh(self, keep_view: bool) -> None:
+        expanded = {address for address, item in self.items.items() if item.isExpanded()} if keep_view else None
+        position = self.view.verticalScrollBar().value() if keep_view else 0
+        arguments = self.shared.query, self.sort, expanded, self.shared.selection
+        self.shared.client.forget(self._source)
+        self.shared.client.ask(
+            self._source, f"{self._source}.outline", *arguments, then=lambda outline: self._rebuild(outline, position)
+        )
+
+    def follow_selection(self) -> None:
+        item = self.items.get(self.shared.selection)
+        if item:
+            self._make_current(item)
+        elif self.shared.selection and self.items:
+            self.refresh(keep_view=True)
+
+    def _make_current(self, item: Item) -> None:
+        with QSignalBlocker(self.view):
+            self.view.setCurrentItem(item)
+            self.view.scrollToItem(item, QAbstractItemView.ScrollHint.EnsureVisible)
+
+    def _rebuild(self, outline: Outline, position: int) -> None:
+        self.shared.client.forget(f"{self._source} ")
+        with QSignalBlocker(self.view):
+            self._stand_ins, self.items = [], {}
+            self.view.clear()
+            for address, page in outline.pages.items():
+                parent = self.items.get(address) if address else self.view.invisibleRootItem()
+                if parent:
+                    self._insert(parent, 0, page, before=True, after=True)
+                    parent.setExpanded(True)
+        self.show_outline(outline)
+        self.view.doItemsLayout()
+        self.view.verticalScrollBar().setValue(position)
+        if outline.selected in self.items:
+            self._make_current(self.items[outline.selected])
+
+    def _insert(self, parent: QTreeWidgetItem, index: int, page: Page, before: bool, after: bool) -> None:
+        items = list(self._new_items(page, before, after))
+        parent.insertChildren(index, items)
+
+    def _new_items(self, page: Page, before: bool, after: bool) -> Iterator[Item]:
+        if before and page.offset:
+            yield self._stand_in(f"Show {page.offset:,} above…", page.offset - PAGE_ROWS, "above")
+        for row in page.rows:
+            item = self.items[row.address] = Item(row)
+            item.setToolTip(0, widgets.tooltip(row.tooltip))
+            if row.has_children:
+                item.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
+            self.dress(item)
+            yield item
+        if after and (rest := page.total - page.offset - len(page.rows)) > 0:
+            yield self._stand_in(f"{rest:,} more…", page.offset + PAGE_ROWS, "below")
+
+    def _stand_in(self, text: str, offset: int, side: str) -> Item:
+        item = Item(Row(None, [text], style=side), offset)
+        item.setForeground(0, theme.muted())
+        self._stand_ins.append(item)
+        return item
+
+    def _fetch(self, parent: QTreeWidgetItem | None, stand_in: Item | None) -> None:
+        address = parent.row.address if isinstance(parent, Item) else None
+        offset, side = (stand_in.offset, stand_in.row.style) if stand_in else (0, "below")
+
+        def arrived(page: Page) -> None:
+            holder = parent or self.view.invisibleRootItem()
+            index = holder.indexOfChild(stand_in) if stand_in else 0
+            with QSignalBlocker(self.view):
+                self._insert(holder, index, page, before=side == "above", after=side == "below")
+                if stand_in:
+                    if self.view.currentItem() is stand_in and page.rows:
+                        self.view.setCurrentItem(self.items[page.rows[-(side == "above")].address])
+                    self._stand_ins.remove(stand_in)
+                    holder.removeChild(stand_in)
+            only = self.items[page.rows[0].address] if page.total == 1 and page.rows else None
+            if only and only.row.address and not only.row.address.symbol:
+                only.setExpanded(True)
+
+        arguments = self.shared.query, self.sort, address, offset
+        self.shared.client.ask(f"{self._source} {address} {offset}", f"{self._source}.page", *arguments, then=arrived)
+
+    def _expanded(self, item: QTreeWidgetItem) -> None:
+        if not item.childCount():
+            self._fetch(item, None)
+
+    def _fetch_what_is_in_view(self) -> None:
+        for item in self._stand_ins:
+            if item.row.style == "below" and self.view.visualItemRect(item).intersects(self.view.viewport().rect()):
+                self._fetch(item.parent(), item)
+
+    def _chosen(self, item: QTreeWidgetItem | None) -> None:
+        if isinstance(item, Item) and item.offset is not None:
+            self._fetch(item.parent(), item)
+        elif isinstance(item, Item):
+            self.shared.select(item.row.address, self)
+
+    def _show_menu(self, point: QPoint) -> None:
+        item = self.view.currentItem()
+        if isinstance(item, Item) and item.row.address:
+            what = self._source, (self.shared.query, item.row.address)
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            self.menu_requested.emit(menu)
+            menu.addAction("Export This Branch…", lambda: self.export(what))
+            menu.popup(self.view.viewport().mapToGlobal(point))

@@ -1,0 +1,40 @@
+"""The one filter and the one selection that all panels share."""
+
+from PySide6.QtCore import QObject, Signal
+
+from inspector.core.address import Address
+from inspector.engine.messages import Overview
+from inspector.gui.client import Client
+
+
+class Shared(QObject):
+    refreshed = Signal(bool)  # the data or the filter has changed; True if open branches should stay as they are
+    selected = Signal(object)  # the panel in which the selection was made
+    said = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.client = Client(self)
+        self.query = ""
+        self.selection: Address | None = None
+        self.overview = Overview([])
+        self._shown_paths: list[str] = []
+        self.client.changed.connect(self.set_overview)
+
+    def set_overview(self, overview: Overview) -> None:
+        paths = [source.path for source in overview.sources]
+        is_reload = paths == self._shown_paths and self.overview.complete
+        self.overview, self._shown_paths = overview, paths
+        if not paths:
+            self.selection = None
+        self.refreshed.emit(is_reload)
+
+    def set_query(self, query: str) -> None:
+        if query.strip() != self.query:
+            self.query = query.strip()
+            self.refreshed.emit(False)
+
+    def select(self, address: Address | None, origin: QObject) -> None:
+        if address and address != self.selection:
+            self.selection = address
+            self.selected.emit(origin)

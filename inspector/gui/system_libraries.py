@@ -1,0 +1,48 @@
+"""Names the system packages that Qt needs on Linux and that are not installed."""
+
+import ctypes
+import os
+import sys
+
+# Library: its package on Debian and Ubuntu, and on Fedora.
+_ALWAYS = {
+    "libEGL.so.1": ("libegl1", "libglvnd-egl"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+}
+_X11 = {
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
+    "libxcb-xkb.so.1": ("libxcb-xkb1", "libxcb"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
+}
+
+
+def _is_installed(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def obstacle() -> str | None:
+    """Why the window cannot open. Qt itself would abort with no word of the package to install."""
+    if sys.platform != "linux":
+        return None
+    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    needed = {**_ALWAYS, **(_X11 if platform == "xcb" else {})}
+    if absent := {library: packages for library, packages in needed.items() if not _is_installed(library)}:
+        debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*absent.values(), strict=True))
+        return (
+            f"the window needs {', '.join(absent)}.\n  Debian, Ubuntu: sudo apt install {debian}\n"
+            f"  Fedora: sudo dnf install {fedora}\nThe command line, kinspect, works without them."
+        )
+    if platform == "xcb" and not os.environ.get("DISPLAY"):
+        return "there is no display. The command line, kinspect, works without one."
+    return None
