@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from inspector.core.address import DEVICE, HOST, MISSING, Address
 from inspector.core.analysis import symbols
+from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy import with_occupancy
 from inspector.core.analysis.tree import Tree
+from inspector.core.names.structure import scopes_of
 from inspector.core.report import Report
 from inspector.core.search import Searchable
 from inspector.core.table import Table
@@ -37,6 +41,21 @@ class Data:
         if baseline:
             self.changes = Searchable(baseline.diff(report).columns)
         self.is_complete = True
+
+    def first_look(self) -> Address | None:
+        """The largest group of missing symbols, or else the function that spills most."""
+        if self.is_complete and len(missing := self.trees[MISSING].table):
+            family, cause = next(iter(groups.members(missing)))
+            return Address(MISSING, tuple(scopes_of(family)), cause=cause)
+        device = self.trees[DEVICE]
+        spills = np.nan_to_num(device.search.figure("spills"))
+        if self.changes is not None or not len(spills):
+            return None
+        return (
+            device.address_of(int(spills.argmax()))._replace(arch=None, variant=None)
+            if spills.any()
+            else Address(DEVICE)
+        )
 
     def set_block_size(self, block_size: int) -> None:
         device = self.trees[DEVICE]

@@ -26,9 +26,8 @@ _LONGEST_NAME = 20_000
 
 def details(data: Data, query: str, address: Address, depth: int) -> Details:
     tree = data.trees.get(address.section)
-    rows = (
-        tree.rows(address._replace(variant=None), "" if address.symbol else query, bool(address.cause)) if tree else []
-    )
+    scope = address._replace(variant=None), "" if address.symbol else query, bool(address.cause)
+    rows = tree.rows(*scope) if tree else np.zeros(0, np.intp)
     changes = _changes(data, address)
     if tree is None or not len(rows):
         gone = "It is only in the older build." if changes else "It is not in the open sources, or not in the filter."

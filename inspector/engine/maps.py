@@ -18,7 +18,7 @@ from inspector.engine.data import Data
 from inspector.engine.messages import Map, MapSpec
 from inspector.engine.outlines import shown
 
-_LOG_FROM = 300  # above this, a linear scale would leave all but the worst cell pale
+_ROOT_FROM = 1000  # above this, a linear scale would leave all but the worst cell pale
 
 
 class _Drawn(NamedTuple):
@@ -71,10 +71,11 @@ class Heatmaps:
         known = np.append(result.values[~np.isnan(result.values) & (result.values != 0)], np.nan)
         low, high = (float(np.nan_to_num(extreme.reduce(known))) for extreme in (np.fmin, np.fmax))
         scale = {"change": "diverging", "lowest": "reversed"}.get(
-            metric.combine, "log" if high > _LOG_FROM else "linear"
+            metric.combine, "root" if high > _ROOT_FROM else "linear"
         )
         picture = Map(
-            spec._replace(down=down, across=across), "", list(map(shown, result.rows)), list(map(shown, result.columns)),
+            spec._replace(down=down, across=across), "",
+            list(map(shown, result.rows)), list(map(shown, result.columns)),
             array("d", result.values.tobytes()), array("q", result.counts.astype(np.int64).tobytes()),
             result.incomplete.tobytes(), scale, low, high, metric.title, self._unit(spec.metric), metrics, choices,
         )  # fmt: skip

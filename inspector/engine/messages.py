@@ -56,6 +56,7 @@ class Overview(NamedTuple):
     comparing: bool = False
     complete: bool = True  # False while more is being read
     library_folders: tuple[str, ...] = ()
+    first_look: Address | None = None  # what to select until the user chooses
 
 
 class Sort(NamedTuple):
@@ -125,7 +126,7 @@ class Map(NamedTuple):
     values: "array[float]" = array("d")  # NaN where unknown or absent
     counts: "array[int]" = array("q")  # 0 where absent
     incomplete: bytes = b""
-    scale: str = "linear"  # or "log", "reversed", "diverging" or "states"
+    scale: str = "linear"  # or "root", "reversed", "diverging" or "states"
     low: float = 0
     high: float = 0
     title: str = ""

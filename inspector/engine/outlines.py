@@ -37,8 +37,8 @@ class TreeOutline:
         self._data = data
 
     def page(self, query: str, sort: Sort, parent: Address | None, offset: int) -> Page:
-        if parent is None:
-            roots = [(tree, tree.level(None, query, *sort)) for tree in self._data.trees.values()]
+        if parent is None:  # the section that opens at first comes last, so that it does not hide the others
+            roots = [(tree, tree.level(None, query, *sort)) for tree in reversed(self._data.trees.values())]
             rows = [_row(tree, tree.node(level, 0), None) for tree, level in roots if len(level.starts)]
             return Page(rows, 0, len(rows))
         tree = self._data.trees[parent.section]
@@ -100,19 +100,21 @@ def _open(
     pages: dict[Address | None, Page], page_of: Callable[[Address], Page], expanded: Collection[Address] | None
 ) -> None:
     pending = [row for page in pages.values() for row in page.rows]
+    main = pages[None].rows[-1:]
     for position, row in enumerate(pending):
         if not row.address or not row.has_children or row.address in pages or len(pending) > _MOST_ROWS:
             continue
-        if expanded is None and (position == 0 or (len(pending) < _SCREENFUL and not row.address.symbol)):
+        if expanded is not None:
+            page = page_of(row.address) if row.address in expanded else None
+        elif row in main or (len(pending) < _SCREENFUL and not row.address.symbol):
             page = page_of(row.address)
-            if position and len(pending) > position + 1 and len(pending) + page.total > _SCREENFUL:
-                continue
-        elif expanded and row.address in expanded:
-            page = page_of(row.address)
+            is_only_way = row in main or (position == len(pending) - 1 and pending[position - 1].address in pages)
+            page = page if is_only_way or len(pending) + page.total <= _SCREENFUL else None
         else:
-            continue
-        pages[row.address] = page
-        pending += page.rows
+            page = None
+        if page:
+            pages[row.address] = page
+            pending += page.rows
 
 
 def _row(tree: Tree, node: Node, parent: Address | None) -> Row:
@@ -162,12 +164,14 @@ class MissingOutline:
             return Page([], 0, 0)
         columns = self._tree.table.columns
         if parent is None:
-            rows = [
-                Row(address, [f"{len(members):,}", shown(address.family), address.cause or "",
-                              *(shown(line, 600) for line in groups.describe([columns["name"][row] for row in members]))],
-                    has_children=True, style="group")
-                for address, members in list(found.items())[offset : offset + PAGE_ROWS]
-            ]  # fmt: skip
+            rows = []
+            above: list[str] = []
+            for address, members in list(found.items())[offset : offset + PAGE_ROWS]:
+                lines = groups.describe([columns["name"][row] for row in members])
+                fresh = [f"{line[0]} as above" if line[1:4] == " = " and line in above else line for line in lines]
+                texts = (shown(text, 600) for text in (address.family, address.cause or "", *fresh))
+                rows.append(Row(address, [f"{len(members):,}", *texts], has_children=True, style="group"))
+                above = lines
             return Page(rows, offset, len(found))
         members, labels = found.get(parent, []), self._tree.labels(parent.scopes)
         rows = [

@@ -187,7 +187,9 @@ class Workspace:
         ]  # fmt: skip
         missing = len(data.trees[MISSING].table) if MISSING in data.trees else 0
         counts = len(data.report.functions), missing, len(data.unchecked or ())
-        self._send(Overview(infos, *counts, data.changes is not None, data.is_complete, state.folders))
+        self._send(
+            Overview(infos, *counts, data.changes is not None, data.is_complete, state.folders, data.first_look())
+        )
 
 
 def _labelled(state: _State) -> dict[str, Source]:

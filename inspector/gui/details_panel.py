@@ -118,11 +118,12 @@ def _html(block: Block) -> str:
         parts.append('<table cellspacing="0" style="margin:4px 0">')
         for number, row in enumerate(block.table):
             style = f"color:{theme.muted().name()}" if not number else marked * (number == block.marked_row)
-            cells = (
-                f'<td align="{"left" if text else "right"}" style="padding:1px 6px; {"white-space:nowrap;" * (len(cell) < 32)} {style}">'
-                f"{html.escape(cell)}</td>"
-                for cell, text in zip(row, is_text, strict=True)
-            )
+            cells = (_cell(cell, text, style) for cell, text in zip(row, is_text, strict=True))
             parts.append(f"<tr>{''.join(cells)}</tr>")
         parts.append("</table>")
     return "".join(parts)
+
+
+def _cell(text: str, is_text: bool, style: str) -> str:
+    style = f"padding:1px 6px; {'white-space:nowrap;' * (len(text) < 32)} {style}"
+    return f'<td align="{"left" if is_text else "right"}" style="{style}">{html.escape(text)}</td>'

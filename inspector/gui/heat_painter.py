@@ -1,6 +1,6 @@
 """Draws a heatmap's cells and legend, for the screen and for image files alike."""
 
-from math import isnan, log1p
+from math import isnan, sqrt
 
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QPainter, QPalette
@@ -35,12 +35,12 @@ class HeatPainter:
     def colour(self, value: float) -> QColor:
         low, high, scale = self.picture.low, self.picture.high, self.picture.scale
         if scale == "diverging":
-            strength = log1p(abs(value)) / log1p(max(abs(low), abs(high), 1))
+            strength = sqrt(abs(value) / max(abs(low), abs(high), 1))
             return _blend(_DIVERGING[4:] if value > 0 else _DIVERGING[3::-1], strength)
         if scale == "reversed":
             return _blend(_SEQUENTIAL, 1 - value / 100)
-        if scale == "log":
-            value, low, high = map(log1p, (value, low, high))
+        if scale == "root":
+            value, low, high = map(sqrt, (value, low, high))
         return _blend(_SEQUENTIAL, (value - low) / (high - low) if high > low else 0.4)
 
     def describe(self, cell: int) -> str:
@@ -114,4 +114,6 @@ class HeatPainter:
             return [100, 50, 25, 0]
         if scale == "diverging":
             return sorted({min(low, 0), 0, max(high, 0)})
-        return sorted({0, low, round((low * high) ** 0.5 if scale == "log" else (low + high) / 2), high})
+        return sorted(
+            {0, low, round(((sqrt(low) + sqrt(high)) / 2) ** 2 if scale == "root" else (low + high) / 2), high}
+        )

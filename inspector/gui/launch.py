@@ -18,6 +18,7 @@ def main() -> NoReturn:
     options = parser.parse_intermixed_args()
     if options.screenshot and sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+        os.environ.setdefault("QT_LOGGING_RULES", "default.warning=false")  # it misses a window manager
     if obstacle := system_libraries.obstacle():
         parser.exit(2, f"kernel-inspector: {obstacle}\n")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the engine ends when its pipe closes

@@ -94,7 +94,7 @@ class Menus:
         bench.missing.menu_requested.connect(lambda popup: popup.addActions(copies))
         add("&Paste Log", window.paste, "Ctrl+V", False)
         menu.addSeparator()
-        add("&Filter", lambda: (window.filter.setFocus(), window.filter.selectAll()), "Ctrl+F")
+        add("&Filter", lambda: window.filter.setFocus(Qt.FocusReason.ShortcutFocusReason), "Ctrl+F")
         add("Cancel, or Clear the Filter", window.escape, "Esc", False)
 
     def _view(self, menu: QMenu) -> None:
@@ -128,7 +128,7 @@ class Menus:
             self._add(menu, title, partial(sortable.sort_by, column), needs_sources=False)
 
     def _help(self, menu: QMenu) -> None:
-        about = f"Kernel Inspector {__version__}\nKernels, spills and missing instantiations of CUDA, HIP and C++ libraries."
+        about = f"Kernel Inspector {__version__}\nFor those who maintain CUDA, HIP and C++ libraries."
         for title, text, keys in (("&Filter Syntax", FILTER_HELP, "F1"), ("&About", about, "")):
             show = partial(QMessageBox.about, self._window, title.replace("&", ""), widgets.tooltip(text))
             self._add(menu, title, show, keys, needs_sources=False)

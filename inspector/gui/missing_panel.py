@@ -31,14 +31,15 @@ def _document(cells: tuple[str, ...], width: int, selected: bool, dark: bool) ->
     count, family, cause, *lines = (html.escape(cell, quote=False) for cell in cells)
     muted, alarm = ("" if selected else f"color:{colour.name()}" for colour in (theme.muted(), theme.alarm()))
     text = f'<b>{count} × {family}</b> &nbsp;<span style="{muted if cause == "undefined" else alarm}">{cause}</span>'
-    previous = ""
+    used = len(family) * 1.2 + len(cause) + 8 if len(lines) < 3 else width
     for line in lines:
-        is_set = line[1:4] == " = "
+        is_set, is_heading = line[1:4] == " = ", _HEADING.match(line)
         # Short lines share a row, so that a long list of groups fits on one screen.
-        shares = previous[1:4] != " = " and not is_set and not _HEADING.match(line) and len(previous + line) < width / 7
-        style = alarm if _HEADING.match(line) else muted if is_set else ""
-        text += ("&nbsp;&nbsp; " if shares and previous else "<br>") + f'<span style="{style}">{line}</span>'
-        previous = previous + line if shares else line
+        length = len(html.unescape(line)) + 3
+        shares = not is_set and not is_heading and used + length < width / QApplication.font().pointSizeF() * 1.4
+        style = alarm if is_heading else muted if is_set or line.endswith(" as above") else ""
+        text += ("&nbsp;&nbsp; " if shares else "<br>") + f'<span style="{style}">{line}</span>'
+        used = used * shares + length
     document = QTextDocument()
     document.setDocumentMargin(3)
     document.setHtml(text)
@@ -113,7 +114,7 @@ class MissingPanel(OutlinePanel):
 
     def copy_fix(self, address: Address | None = None) -> None:
         def arrived(code: str) -> None:
-            count = sum(not line.startswith("template <") for line in code.splitlines())
+            count = sum(not line.startswith(("template <", "//")) for line in code.splitlines())
             if code:
                 QApplication.clipboard().setText(code)
             self.shared.said.emit(

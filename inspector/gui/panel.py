@@ -21,6 +21,7 @@ class Panel(QWidget):
         self.shared, self.name = shared, name
         self._is_stale = False
         content.setAccessibleName(name)
+        content.setMinimumHeight(2 * self.fontMetrics().height())
         self.setFocusProxy(content)
         self.summary = widgets.ElidedLabel()
         self.message = widgets.plain_label(muted=True)
@@ -31,6 +32,7 @@ class Panel(QWidget):
         self.export_button = widgets.button("Export…", f"Export {name} as CSV", self.export)
         self.controls = QHBoxLayout()
         self.controls.setContentsMargins(6, 2, 2, 2)
+        self.controls.setSpacing(6)
         self.controls.addWidget(self.summary, 1)
         self.controls.addWidget(self.export_button)
         self._stack = QStackedLayout()

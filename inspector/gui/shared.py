@@ -18,6 +18,7 @@ class Shared(QObject):
         self.query = ""
         self.selection: Address | None = None
         self.overview = Overview([])
+        self._has_chosen = False
         self._shown_paths: list[str] = []
         self.client.changed.connect(self.set_overview)
 
@@ -25,8 +26,9 @@ class Shared(QObject):
         paths = [source.path for source in overview.sources]
         is_reload = paths == self._shown_paths and self.overview.complete
         self.overview, self._shown_paths = overview, paths
-        if not paths:
-            self.selection = None
+        self._has_chosen &= bool(paths)
+        if not self._has_chosen:
+            self.selection = overview.first_look
         self.refreshed.emit(is_reload)
 
     def set_query(self, query: str) -> None:
@@ -35,6 +37,7 @@ class Shared(QObject):
             self.refreshed.emit(False)
 
     def select(self, address: Address | None, origin: QObject) -> None:
+        self._has_chosen |= address is not None
         if address and address != self.selection:
             self.selection = address
             self.selected.emit(origin)

@@ -10,12 +10,12 @@ from inspector.gui.shared import Shared
 
 _COLUMNS = {  # title, explanation and a text of the width to allow
     "name": ("Name", "", ""),
-    "count": ("Count", "Distinct symbols", "888,888"),
-    "spills": ("Spills", "Worst spill: bytes stored and loaded (AMD: registers). ? is unknown.", "≥ 88,888"),
-    "registers": ("Regs", "Most registers", "Regs_"),
-    "stack": ("Stack", "Largest stack frame in bytes", "88,888"),
-    "shared": ("Shared", "Most static shared memory in bytes", "88,888_"),
-    "size": ("Size", "Total size, uncompressed", "88.8 MiB"),
+    "count": ("Count", "Distinct symbols", "888888"),
+    "spills": ("Spills", "Worst spill: bytes stored and loaded (AMD: registers). ? is unknown.", "88,888_"),
+    "registers": ("Regs", "Most registers", "Regs"),
+    "stack": ("Stack", "Largest stack frame in bytes", "Stack"),
+    "shared": ("Shared", "Most static shared memory in bytes", "Shared"),
+    "size": ("Size", "Total size, uncompressed", "88.8 MB"),
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _SPILLS = list(_COLUMNS).index("spills")
@@ -30,6 +30,7 @@ class TreePanel(OutlinePanel):
         self.view.setHeaderLabels([title for title, _, _ in _COLUMNS.values()])
         header = self.view.header()
         header.setStretchLastSection(False)
+        header.setMinimumSectionSize(20)
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(_SPILLS, Qt.SortOrder.DescendingOrder)

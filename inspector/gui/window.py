@@ -33,8 +33,8 @@ class Window(QMainWindow):
         self._pages = QStackedLayout()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self.workbench)
-        self.setCentralWidget(QWidget())
-        layout = QVBoxLayout(self.centralWidget())
+        self.setCentralWidget(centre := QWidget())
+        layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
         layout.addWidget(self.banner)
@@ -58,7 +58,10 @@ class Window(QMainWindow):
         self._show_overview(shared.overview)
 
     def _show_overview(self, overview: Overview) -> None:
-        self._pages.setCurrentWidget(self.workbench if overview.sources else self.welcome)
+        page = self.workbench if overview.sources else self.welcome
+        if page is not self._pages.currentWidget():
+            self._pages.setCurrentWidget(page)
+            (self.workbench.tree if overview.sources else page).setFocus()
         labels = [printable(source.label) for source in overview.sources]
         names = ", ".join(labels) if len(labels) < 3 else f"{labels[0]} and {len(labels) - 1:,} more"
         self.setWindowTitle(f"{names} – {TITLE}" if names else TITLE)
@@ -172,7 +175,7 @@ class Window(QMainWindow):
             self.filter.clear()
 
     def focused_panel(self) -> Panel:
-        widget = self.focusWidget()
+        widget: QWidget | None = self.focusWidget()
         while widget and not isinstance(widget, Panel):
             widget = widget.parentWidget()
         return widget if isinstance(widget, Panel) else self.workbench.tree

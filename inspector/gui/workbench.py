@@ -19,7 +19,7 @@ _SIZE_GROUPINGS = {
     "source": "By source", "member": "By member", "duplicates": "Duplicates",
 }  # fmt: skip
 # How the heatmap and the missing symbols share their height at first, by whether each has anything to show.
-_SHARES = {(True, False): [860, 140], (False, True): [130, 870], (True, True): [500, 500], (False, False): [500, 500]}
+_SHARES = {(True, False): [880, 120], (False, True): [100, 900], (True, True): [500, 500], (False, False): [500, 500]}
 
 
 def _splitter(orientation: Qt.Orientation, parts: list[QWidget], sizes: list[int]) -> QSplitter:
@@ -69,7 +69,7 @@ class Workbench(QSplitter):
         self.setChildrenCollapsible(False)
         self.addWidget(self._left)
         self.addWidget(self._right)
-        self.setSizes([4600, 5400])
+        self.setSizes([4800, 5200])
         self._content = True, True
         for key, splitter in self._remembered().items():
             self._restore(key, splitter)

@@ -24,6 +24,7 @@ _ABI = re.compile(r"\b(?<=std::)(?:__cxx11|__1|__ndk1|__debug|__cxx1998)::|\[abi
 _LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
 _LOOKALIKE = re.compile(r"\b(?:long long|signed char|unsigned char|char8_t)\b")
 _NVCC_UNIT = re.compile(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
+_LINK_HOOK = "__cudaRegisterLinkedBinary"
 _UNIT_FILE = re.compile(r"_(\d{1,3})_(?=[A-Za-z_])")
 
 
@@ -90,6 +91,8 @@ def stable_symbol(symbol: str, keep_file: bool = True) -> str:
     nvcc names an anonymous namespace or a static function after its file and hashes of its path,
     and ptxas numbers clones. The file's name keeps namesakes in two files apart.
     """
+    if symbol.startswith(_LINK_HOOK) and (file := _UNIT_FILE.search(symbol)):
+        return f"{_LINK_HOOK}<{symbol[file.end() :][: int(file[1])]}>"
     position = 0
     has_unit = "_GLOBAL__N_" in symbol or "_INTERNAL_" in symbol or "__nv_static_" in symbol
     while has_unit and (match := _NVCC_UNIT.search(symbol, position)):

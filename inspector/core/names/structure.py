@@ -38,7 +38,7 @@ _OPERATOR_NAME = r'operator\b(?: (?:new|delete)\b(?: ?\[\])?| (?!<)[^(]++|"" ?\w
 _LEVEL = rf"(?:{_OPERATOR_NAME}|`[^']*+'|[^ :<(\[*&]++)(?:\[abi:\w*\]|(?<=‹) <|<)*+"
 # A level may be a function: its local classes and lambdas follow it.
 _ENTITY = re.compile(
-    rf"(?P<special>{_SPECIAL})?+(?P<returns>(?:[^ *&]*+[ *&]++)*?)"
+    rf"(?P<special>(?:{_SPECIAL})?+)(?P<returns>(?:[^ *&]*+[ *&]++)*?)"
     rf"(?P<qualified>(?:{_LEVEL}(?:\({_QUALIFIERS})?+::)*+{_LEVEL})"
     rf"(?:(?P<parameters>\()(?P<qualifiers>{_QUALIFIERS})(?: \(| requires .*)?)?(?: \[clone .*)?"
 )

@@ -52,7 +52,7 @@ def recognise(head: bytes) -> str | None:
         if re.match(text_pattern, text, re.DOTALL):
             return reader
     controls = len(re.findall(r"[\x00-\x06\x0e-\x1a\x1c-\x1f]", text))
-    return LOG if controls <= 2 + len(text) // 50 else None
+    return LOG if controls <= 2 + len(text) // 50 and text.count("\ufffd") <= 2 + len(text) // 3 else None
 
 
 def is_of_interest(name: str, head: bytes) -> bool:

@@ -44,6 +44,9 @@ class Diagnoser:
             return Diagnosis("undefined", "The log cuts this name short.")
         if on_device and (found := self._on_device(wanted, family_name, needs)):
             return found
+        twin = self._families.get((family_key(family_name), not on_device))
+        if family and twin and twin.has_kernels and (found := _private_kernel(wanted, family)):
+            return found
         if family and (found := _same_entity(wanted, family, need) or _lookalike(wanted, family)):
             return found
         if wanted.structure.special.startswith(("vtable", "typeinfo", "VTT", "construction vtable")):
@@ -51,6 +54,8 @@ class Diagnoser:
         if found := self._linkage(wanted, family_name, on_device):
             return found
         if family and (found := _other_signature(wanted, family) or _other_arguments(wanted, family)):
+            return found
+        if on_device and twin and (found := _other_arguments(wanted, twin)):
             return found
         if not self._has_definitions:
             return Diagnosis("undefined", "Open the library or objects that should define it to learn the cause.")
@@ -68,7 +73,9 @@ class Diagnoser:
             place = linkable[0].unit.place
             detail = f"{place} defines it only for {', '.join(built)}. Compile it for {', '.join(lacking)} too."
             return Diagnosis("undefined", detail, wanted.name, place)
-        if any(need.reference.tool == "ptxas" for need in needs) and (linkable or not wanted.arguments):
+        # ptxas asks for a function only when it compiles a whole program.
+        is_instantiated = linkable or not (wanted.arguments and (family_key(family_name), True) in self._families)
+        if any(need.reference.tool == "ptxas" for need in needs) and is_instantiated:
             return Diagnosis("needs-rdc", f"A device function is called from a file that does not define it. {_RDC}")
         # Without -rdc a device function leaves no device symbol to link, only a placeholder on the host.
         sealed = [found for found in on_device if found.unit.table.role == "library"] or on_host
@@ -108,6 +115,18 @@ def _equal(wanted: Entity, family: Family) -> list[Entity]:
 
 def _result(cause: str, detail: str, entity: Entity, found: Definition) -> Diagnosis:
     return Diagnosis(cause, detail.replace("{}", found.unit.place), entity.name, found.unit.place)
+
+
+def _private_kernel(wanted: Entity, family: Family) -> Diagnosis | None:
+    matches = [(entity, found) for entity in _equal(wanted, family) for found in family.definitions[entity.name]]
+    if not matches or not all(found.is_private for _, found in matches):
+        return None
+    detail = (
+        "{} has this kernel, but keeps its launch stub private, as nvcc does by default from CUDA 13 on. "
+        "Compile it with -static-global-template-stub=false and, for a shared library, "
+        "-device-entity-has-hidden-visibility=false."
+    )
+    return _result("hidden", detail, *matches[0])
 
 
 def _same_entity(wanted: Entity, family: Family, need: Need) -> Diagnosis | None:

@@ -11,6 +11,8 @@ from inspector.core.table import Table
 _FIXABLE = ("not-instantiated", "type-mismatch", "key-function", "undefined")
 _VALUE = "kinspect_value"
 _HELPER = f"template <class T> T&& {_VALUE}();  // only to derive return types; never defined or called"
+_DOUBT = "// A kernel needs __global__ after `template`. Open the library too, and it is added where it belongs."
+_CUDA_FILE = re.compile(r"\.(?:cu|cuh|hip)\b|cudafe")
 _UNNAMEABLE = re.compile(r"\(anonymous namespace\)|\{lambda|'lambda|'unnamed|\{unnamed|\$|\)::|`")
 # The text of an input ends up in source code, so it may hold nothing but the makings of a declaration.
 _FOREIGN = re.compile(r"""[^\w\s:<>,()*&\[\].~!=+\-/%^|?]|/[/*]|[\n\r]|\?\?|%:|<%|%>""")
@@ -23,6 +25,11 @@ def fix(missing: Table, kernel_families: Collection[str] = ()) -> str:
         if cause in _FIXABLE and (line := instantiation(name, family in kernel_families)):
             lines[line] = None
     helper = [_HELPER] * any(_VALUE in line for line in lines)
+    # Neither a symbol nor a linker's message tells a kernel from a host function.
+    from_cuda = any(
+        _CUDA_FILE.search(referrer) for referrers in missing.columns["referenced_by"] for referrer in referrers
+    )
+    helper += [_DOUBT] * (from_cuda and not kernel_families and any(line.startswith("template void") for line in lines))
     return "".join(f"{line}\n" for line in (*helper, *lines))
 
 

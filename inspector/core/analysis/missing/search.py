@@ -8,7 +8,6 @@ from inspector.core.analysis.missing.dependencies import Dependencies
 from inspector.core.analysis.missing.diagnose import Diagnoser
 from inspector.core.analysis.missing.grid import Grid, grid
 from inspector.core.loading.naming import Names
-from inspector.core.names.demangle import is_mangled
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.records import Source
 from inspector.core.table import Table
@@ -28,7 +27,7 @@ class MissingSearch:
         needs = find.logged(sources) + find.on_host(self._opened, self._dependencies)
         needs += find.on_device(sources, self._opened)
         callers = [need.reference.function for need in needs if need.reference.function]
-        self._names = named([need.reference.symbol for need in needs] + list(filter(is_mangled, callers)))
+        self._names = named([need.reference.symbol for need in needs] + callers)
         self._entities = table.distinct(needs, self._names)
 
     def identities(self) -> dict[str, tuple[str, str, str]]:

@@ -69,7 +69,8 @@ def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], n
     logged = next((need for need in needs if need.reference.log_line), None)
     return (
         references[0].symbol, entity.name, family, diagnosis.cause, diagnosis.detail,
-        list(dict.fromkeys(filter(None, (_referrer(reference, names) for reference in references)))), _listed(need.source for need in needs),
+        list(dict.fromkeys(filter(None, (_referrer(reference, names) for reference in references)))),
+        _listed(need.source for need in needs),
         diagnosis.nearest, diagnosis.defined_in,
         ", ".join(sorted({reference.arch for reference in references if reference.arch}, key=natural)) or None,
         _listed(reference.version for reference in references), _listed(reference.hint for reference in references),

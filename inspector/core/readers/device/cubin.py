@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ from inspector.core.records import Function, SpillLine, SymbolTable
 _STO_ENTRY, _STO_SHARED, _STO_SPACE = 0x10, 0x40, 0xE0
 _NO_MARKS = "ptxas before 12.6 does not record spills in the binary; rebuild, or open the `ptxas -v` log beside it"
 _UNKNOWN_MARKS = "the instructions marked as spills are of a kind that this release does not know"
+_LOST_MARKS = "it has more spills than the binary can record; open the `ptxas -v` log beside it"
+_NO_OFFSETS = np.zeros(0, np.uint32)
 _CALLEE = re.compile(r"\$.*?\$(?=\D)(.*)", re.DOTALL)  # $kernel$callee; either may end in a clone's $N
 
 
@@ -45,7 +47,7 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
         reading.findings.functions += functions
     if reading.wanted.symbols:
         image.add_symbols()
-    if image.attributes.spill_offsets and image.elf.named(".debug_line") is not None:
+    if image.has_spills and image.elf.named(".debug_line") is not None:
         reading.findings.archs_with_lines.append(image.arch)
 
 
@@ -60,6 +62,12 @@ def _arch_of(elf: Elf) -> str:
     return arch + "a" * (compat is not None and b"\x02\x09\x01\x00" in elf.strings(compat))
 
 
+def _unknown(rows: list[Function], why: str) -> list[Function]:
+    return [
+        row._replace(spill_store_bytes=None, spill_load_bytes=None, callee_spill_bytes=None, note=why) for row in rows
+    ]
+
+
 class _Image:
     def __init__(self, reading: Reading, elf: Elf, arch: str | None) -> None:
         self.reading, self.elf = reading, elf
@@ -72,6 +80,7 @@ class _Image:
         self.strings = elf.linked_strings(tables[0])
         self.attributes = Attributes(elf)
         self.lines: Any = None
+        self.has_spills = False
 
     def functions(self, stored: int) -> list[Function]:
         """Built a column at a time, as nearly all functions need nothing more."""
@@ -107,7 +116,7 @@ class _Image:
         unmarked = min(map(attributes.toolkits.get, text_indexes, zeros), default=0) < spills.FIRST_TOOLKIT
         special = callees.keys() | attributes.spill_offsets.keys()
         for position, text in enumerate(text_indexes):
-            if unmarked or text in special:
+            if unmarked or text in special or (frames[position] and not is_kernel[position]):
                 rows[position], *inner = self._with_spills(rows[position], text, callees.get(text, []))
                 rows += inner
         return rows
@@ -142,65 +151,67 @@ class _Image:
 
     def _with_spills(self, row: Function, text: int, callees: list[_Callee]) -> list[Function]:
         """The function's row with its spills, then a row for each callee inside it."""
-        attributes = self.attributes
-        frames = [attributes.frames.get(callee.index_in_table) for callee in callees]
-        inner = [
-            # Recent assemblers repeat the kernel's frame for each callee, which says nothing about the callee.
-            Function(
-                callee.symbol, self.arch, "device", None, None if frame == row.stack_bytes else frame, None, 0, 0,
-                code_bytes=callee.size, member=row.member,
+        attributes, code = self.attributes, spills.Code(self.elf.section(text).whole(), self.sm)
+        rows = [row]
+        for callee in callees:
+            frame = attributes.frames.get(callee.index_in_table)
+            # Recent assemblers record the kernel's frame for each callee. ptxas prints 0 for one that works in it.
+            if frame and frame == row.stack_bytes:
+                frame = None if self.sm < 50 or code.has_own_frame(callee.start) else 0
+            rows.append(
+                Function(
+                    callee.symbol, self.arch, "device", stack_bytes=frame, code_bytes=callee.size, member=row.member
+                )
             )
-            for callee, frame in zip(callees, frames, strict=True)
-        ]  # fmt: skip
-        note = None
-        if text in attributes.spill_offsets:
-            found = spills.decode(self.elf.section(text).whole(), attributes.spill_offsets[text], self.sm)
-            if found:
-                return self._share_out(found, row, text, callees, inner)
-            note = _UNKNOWN_MARKS
-        elif attributes.toolkits.get(text, 0) < spills.FIRST_TOOLKIT:
+        marked = attributes.spill_offsets.get(text, _NO_OFFSETS)
+        if not len(marked) and attributes.toolkits.get(text, 0) < spills.FIRST_TOOLKIT:
             # Spills live on the stack: code that has none cannot spill.
             recursive = row.kind == "kernel" and self.elf.type != ET_REL and row.total_stack_bytes is None
-            if row.stack_bytes != 0 or row.total_stack_bytes or any(frames) or recursive:
-                note = _NO_MARKS
-        if note is None:
-            return [row, *inner]
-        unknown: dict[str, Any] = dict.fromkeys(("spill_store_bytes", "spill_load_bytes", "callee_spill_bytes"))
-        return [function._replace(**unknown, note=note) for function in (row, *inner)]
+            if row.stack_bytes != 0 or row.total_stack_bytes or any(f.stack_bytes for f in rows) or recursive:
+                return _unknown(rows, _NO_MARKS)
+        if len(marked) and code.may_have_lost_marks(len(marked)):
+            return _unknown(rows, _LOST_MARKS)
+        # A callee's stated size can reach over the callees after it.
+        starts = [*sorted(callee.start for callee in callees), 1 << 32]
+        ends = dict(pairwise(starts))
+        ranges = [(0, starts[0]), *((callee.start, ends[callee.start]) for callee in callees)]
+        preserved = [
+            offset
+            for function, (start, end) in zip(rows, ranges, strict=True)
+            if function.kind == "device" and function.stack_bytes != 0
+            for offset in code.preserved(start, end, marked)
+        ]
+        found = code.decode(np.concatenate([marked, np.array(preserved, marked.dtype)]) if preserved else marked)
+        return _unknown(rows, _UNKNOWN_MARKS) if found is None else self._share_out(found, text, rows, ranges)
 
     def _share_out(
-        self, found: spills.Spills, row: Function, text: int, callees: list[_Callee], inner: list[Function]
+        self, found: spills.Spills, text: int, functions: list[Function], ranges: list[tuple[int, int]]
     ) -> list[Function]:
-        # A callee's stated size can reach over the callees after it.
-        starts = sorted(callee.start for callee in callees)
-        ends = dict(zip(starts, [*starts[1:], 1 << 32], strict=False))
-        ranges = [(0, starts[0] if starts else 1 << 32), *((callee.start, ends[callee.start]) for callee in callees)]
-        rows = []
-        for function, (start, end) in zip((row, *inner), ranges, strict=True):
-            stores, loads = found.within(start, end)
-            if function is row:
-                function = row._replace(callee_spill_bytes=int((found.stores + found.loads).sum()) - stores - loads)
-            elif function.symbol.startswith("__cuda_") and not stores + loads:
+        rows: list[Function] = []
+        total, wanted = int((found.stores + found.loads).sum()), self.reading.wanted
+        self.has_spills |= total > 0
+        for function, (start, end) in zip(functions, ranges, strict=True):
+            own = found.within(start, end) if len(functions) > 1 else found
+            stores, loads = int(own.stores.sum()), int(own.loads.sum())
+            if rows and function.symbol.startswith("__cuda_") and not stores + loads:
                 continue
-            rows.append(function._replace(spill_store_bytes=stores, spill_load_bytes=loads))
-            only = self.reading.wanted.only
-            if self.reading.wanted.spill_lines and stores + loads and (only is None or only[0] == function.symbol):
-                self._add_lines(rows[-1], text, found, (found.offsets >= start) & (found.offsets < end))
+            others = None if rows else total - stores - loads
+            rows.append(function._replace(spill_store_bytes=stores, spill_load_bytes=loads, callee_spill_bytes=others))
+            if wanted.spill_lines and stores + loads and (wanted.only is None or wanted.only[0] == function.symbol):
+                self._add_lines(function.symbol, text, own)
         return rows
 
-    def _add_lines(self, function: Function, text: int, found: spills.Spills, chosen: Any) -> None:
+    def _add_lines(self, symbol: str, text: int, found: spills.Spills) -> None:
         from inspector.core.readers.device.lines import LineTable
 
         self.lines = self.lines or LineTable(self.elf, self.symbols)
         stores: Counter[tuple[str | None, int | None]] = Counter()
         loads: Counter[tuple[str | None, int | None]] = Counter()
-        places = self.lines.places(text, found.offsets[chosen].tolist())
-        for place, stored, loaded in zip(
-            places, found.stores[chosen].tolist(), found.loads[chosen].tolist(), strict=True
-        ):
+        places = self.lines.places(text, found.offsets.tolist())
+        for place, stored, loaded in zip(places, found.stores.tolist(), found.loads.tolist(), strict=True):
             stores[place] += stored
             loads[place] += loaded
-        lines = [SpillLine(function.symbol, self.arch, *place, stores[place], loads[place]) for place in stores]
+        lines = [SpillLine(symbol, self.arch, *place, stores[place], loads[place]) for place in stores]
         self.reading.findings.spill_lines.append(tuple(lines))
 
     def add_symbols(self) -> None:

@@ -92,6 +92,11 @@ class BlockDialect(Dialect):
         self._open = number, symbol, fields
         return self.carry_on()
 
+    def extend_symbol(self, text: str) -> bool:
+        if self._open:
+            self._open = self._open[0], self._open[1] + text, self._open[2]
+        return self.carry_on()
+
     def carry_on(self) -> bool:
         self.hunger = self._PATIENCE
         return True

@@ -19,7 +19,7 @@ _PHRASES = (
     ("", "に対する定義されていない参照"), ("", "ye tanımsız başvuru"),
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
-_QUOTED = re.compile(rf"(?:symbol )?[{_OPENING}]? ?(.+?) ?([{_CLOSING}])?(?:, version '(.+)')?\.?")
+_QUOTED = re.compile(rf"(?:symbol )?[{_OPENING}]? ?(.+?) ?([{_CLOSING}])?(?:, version '(.+)')?(?:(?<!\.)\.)?")
 _TOOL = re.compile(r"^(?:.*[/\\ ])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *")
 _PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")

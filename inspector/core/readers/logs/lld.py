@@ -27,6 +27,8 @@ class Lld(BlockDialect):
             referrer, symbol = old.groups() if old else (None, match[1])
             symbol = symbol.removesuffix(" [--no-allow-shlib-undefined]")
             return self.start(number, symbol, object=referrer, cut=is_cut(symbol))
+        if self.hunger and not self.referrers and re.fullmatch(r"(?:(?:const|volatile|&&?) ?)+", text):
+            return self.extend_symbol(f" {text}")  # no quote or bracket shows that the name was wrapped
         if not self.hunger or not text.startswith((">>>", "note: ")):
             return False
         for remark in re.split(r"^note: |>>> ", text)[1:]:  # mold leaves out some line breaks

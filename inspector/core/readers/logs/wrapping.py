@@ -15,7 +15,21 @@ _FRESH = re.compile(
     r"|(?:[A-Z]:)?[\w./\\+-]+(?:\[\d+\]|\([\w.+-]+\))? ?:(?: |\(\.|\d+:|[\w./-]+:[(\d])|At line:|\+ |```"
     r'|"[^"]*(?:", referenced from|$)(?<!" \()'
 )
-_DANGLING = (" for", " function", " to", " symbol", " symbol:", ",", " bytes", " spill", " stack", " in", " cumulative")
+_DANGLING = (
+    " __cdecl",
+    "symbol: void",
+    " for",
+    " function",
+    " to",
+    " symbol",
+    " symbol:",
+    ",",
+    " bytes",
+    " spill",
+    " stack",
+    " in",
+    " cumulative",
+)
 _TYPE_WORDS = r"(?:const|volatile|unsigned|signed|long|short|int|char|double|void|class|struct)"
 
 
