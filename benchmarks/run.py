@@ -1,0 +1,107 @@
+"""Runs kinspect and its peers side by side and prints the ratios. docs/performance.md gives the method.
+
+Usage: python benchmarks/run.py FOLDER... [--runs N] [--only TEXT]
+
+The folders are searched for the libraries named below. cuobjdump, cubloaty, c++filt, nm and grep must be on PATH.
+"""
+
+import argparse
+import compileall
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import measure
+
+import inspector
+
+LARGE = "libtorch_cuda.so", "libcusparse.so.12", "libnccl.so.2", "libcusolver.so.11"
+UNTUNED = "libcublasLt.so.13", "libcufft.so.12", "libcutensor.so.2", "libnppif.so.13"
+BUILT = Path(__file__).parent.parent / "tests" / "fixtures" / "built"
+NOISE = (
+    "2026-05-02T22:58:29.3176970Z [ 42%] Building CUDA object CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o\n"
+    "2026-05-02T22:58:29.3214370Z /usr/local/cuda/bin/nvcc -forward-unknown-to-host-compiler -DUSE_CUDA -I/src/include "
+    "-isystem /src/third_party/eigen -O3 -std=c++17 -Xcompiler=-fPIC -MD -MT CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o "
+    "-x cu -c /src/ops/unit_{0}.cu -o CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o\n"
+    "2026-05-02T22:58:29.5799200Z /src/ops/unit_{0}.cu(12): warning #177-D: variable was declared but never used\n"
+)
+
+
+def write_log(path, units_between_reports):
+    """200 MB of a CI build, with one file's `ptxas -v` output after so many quiet files."""
+    report = (BUILT / "sm_90.log").read_text()
+    with path.open("w") as file:
+        number = 0
+        while file.tell() < 200e6:
+            file.write("".join(NOISE.format(number + unit) for unit in range(units_between_reports)))
+            file.write(report.replace("4demo", f"8n{number:07}"))
+            number += units_between_reports or 1
+    return path
+
+
+def write_link_failure(path, library):
+    """100,000 near misses of a library's own template symbols."""
+    symbols = subprocess.run(["nm", "-jU", library], capture_output=True, text=True).stdout.split()
+    typed = [match for symbol in symbols if (match := re.fullmatch(r"(_ZN\w+?I)[fdil]((?:E|L|[fdil]E)\w+)", symbol))]
+    missed = dict.fromkeys(f"{match[1]}{code}{match[2]}" for code in "xyenowmtj" for match in typed)
+    path.write_text("".join(f"a.o:(.text+0x1): undefined reference to `{name}'\n" for name in list(missed)[:100_000]))
+    return path
+
+
+def comparisons(find, scratch):
+    """Group, input, our command and the peer's. Inputs are made only when a group is wanted."""
+    for group, names in (("kernels", LARGE), ("untuned", UNTUNED)):
+        for name in names:
+            yield group, name, find(name), "kinspect kernels --format csv {}", "cuobjdump -res-usage {} | c++filt"
+    for name in LARGE:
+        yield "sizes", name, find(name), "kinspect sizes {}", "cubloaty {}"
+    yield "curand", "libcurand.so.10", find("libcurand.so.10"), "kinspect kernels {}", "cubloaty {}"
+    yield "symbols", "libtorch_cpu.so", find("libtorch_cpu.so"), "kinspect symbols {}", "nm -C {}"
+    grep = "grep -c -E 'undefined|spill' {}"
+    yield "log", "200 MB, 4,000 kernels", lambda: write_log(scratch / "a.log", 1000), "kinspect kernels {}", grep
+    yield "dense log", "200 MB, all ptxas", lambda: write_log(scratch / "a.log", 0), "kinspect kernels {}", grep
+    yield "start", "small log", lambda: BUILT / "sm_90.log", "kinspect kernels {}", f"{sys.executable} -c pass"
+    twice = "kinspect kernels --format csv {0}; kinspect kernels --format csv {0}"
+    yield "diff", "libtorch_cuda.so", find("libtorch_cuda.so"), "kinspect diff {0} {0}", twice
+    if cpu := find("libtorch_cpu.so"):
+        failure = f"kinspect missing --format csv {{}} {shlex.quote(str(cpu()))}"
+        log = lambda: write_link_failure(scratch / "a.log", cpu())  # noqa: E731
+        yield "missing", "100,000 symbols", log, failure, f"nm -C {shlex.quote(str(cpu()))}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--only", default="", help="a regular expression for the groups to run")
+    options = parser.parse_args()
+    compileall.compile_dir(Path(inspector.__file__).parent, quiet=1)
+
+    def find(name):
+        paths = sorted(path for folder in options.folders for path in folder.rglob(name))
+        return (lambda: paths[-1]) if paths else None
+
+    print("| work | input | ours | peer | speed-up | our memory | peer's | share |\n|---|---|--:|--:|--:|--:|--:|--:|")
+    ratios = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for group, name, make, *templates in comparisons(find, Path(scratch)):
+            if make and re.search(options.only, group):
+                path = shlex.quote(str(make()))
+                commands = [template.format(path) for template in templates]
+                memory = list(map(measure.peak_megabytes, commands))  # this also fills the page cache
+                ours, peer = measure.seconds(commands, options.runs * (10 if group == "start" else 1))
+                ratios.setdefault(group, []).append(peer / ours)
+                share = f"{memory[0] / memory[1]:.2f}" if memory[1] > 20 else "–"
+                print(f"| {group} | {name} | {ours:.3g} s | {peer:.3g} s | {peer / ours:.2f} "
+                      f"| {memory[0]:,.0f} MB | {memory[1]:,.0f} MB | {share} |", flush=True)  # fmt: skip
+    for group, values in ratios.items():
+        if len(values) > 1:
+            print(f"\n{group}: {statistics.geometric_mean(values):.2f}x by geometric mean")
+
+
+if __name__ == "__main__":
+    main()

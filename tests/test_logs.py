@@ -1,0 +1,167 @@
+"""Each dialect, in the forms that its tool writes."""
+
+import pytest
+from support import BUILT, RESOURCES, one, opened, picked, ptxas_says
+
+SUM, LESS = "geo::Grid<long>::sum(int) const", "geo::Grid<long>::operator<"
+
+
+@pytest.mark.parametrize("name", ["sm_35-ptxas-11.8", "sm_60", "sm_90", "sm_120a"])
+def test_ptxas(name):
+    columns = "stack_bytes", "spill_store_bytes", "spill_load_bytes", "registers", "shared_bytes"
+    rows = opened(f"{name}.log").kernels()
+    assert {row["symbol"]: tuple(map(row.get, columns)) for row in rows} == ptxas_says(
+        (BUILT / f"{name}.log").read_text()
+    )
+    assert {row["arch"] for row in rows} == {name.partition("-")[0]}
+    assert one(rows, "churn")["kind"] == "device"
+
+
+@pytest.mark.parametrize(
+    ("log", "binary"),
+    [
+        ("libspills.log", "libspills.so"),
+        ("libspills.cuobjdump.txt", "libspills.so"),
+        ("sm_90-ptxas-12.4.log", "sm_90-ptxas-12.4.cubin"),
+        ("gfx90a.log", "gfx90a.hsaco"),
+        ("nvlink.log", "nvlink.cubin"),
+    ],
+)
+def test_a_log_and_its_binary_complete_each_other(log, binary):
+    alone, together = opened(binary).kernels("kind:kernel"), opened(log, binary).kernels("kind:kernel")
+    assert picked(together, "symbol", "arch", "code_bytes", "copies") == picked(
+        alone, "symbol", "arch", "code_bytes", "copies"
+    )
+    assert all(row["log"] == log and row["log_line"] for row in together)
+    assert not len(opened(log, binary).kernels("spills=unknown"))
+
+
+def test_the_log_of_another_build_stays_apart(write):
+    log = write("other.log", (BUILT / "sm_75.log").read_text().replace("Used 24", "Used 25"))
+    assert picked(opened(log, "sm_75.cubin").kernels("caller"), "registers") == [(24,), (25,)]
+
+
+def test_nvlink_has_the_last_word_on_registers():
+    columns = "symbol", "registers", "total_stack_bytes", "shared_bytes", "spill_store_bytes"
+    assert picked(opened("nvlink.log").kernels("kind:kernel"), *columns) == picked(
+        opened("nvlink.cubin").kernels("kind:kernel"), *columns
+    )
+
+
+def test_spill_warnings_alone(write):
+    lines = [line for line in (BUILT / "libspills.log").read_text().splitlines() if "warning" in line]
+    columns = "symbol", "spill_store_bytes", "spill_load_bytes"
+    assert set(picked(opened(write("w.log", "\n".join(lines))).spills(), *columns)) == set(
+        picked(opened("libspills.so").spills(), *columns)
+    )
+
+
+def test_a_condensed_report(write):
+    log = write("r.log", "_Z1fIfEvv    24 bytes stack frame, 8 bytes spill stores, 12 bytes spill loads\n")
+    assert picked(opened(log).kernels(), *RESOURCES, "kind") == [("_Z1fIfEvv", None, None, 24, 8, 12, None, None)]
+
+
+def test_a_registration_trace(write):
+    rows = opened(write("t.log", "function 0 (_Z1fIfEvPT_i) has argc = 2\n" * 2)).kernels()
+    assert picked(rows, "name", "kind", "argument_count", "copies", "registers") == [
+        ("void f<float>(float*, int)", "kernel", 2, 2, None)
+    ]
+
+
+def test_a_cuobjdump_symbol_dump(write):
+    def member(name, symbols):
+        return f"member libk.a:{name}:\n\nFatbin elf code:\n================\narch = sm_52\n\nsymbols:\n{symbols}\n"
+
+    dump = member("a.o", """\
+STT_FUNC         STB_GLOBAL STO_ENTRY      _Z3runv
+STT_FUNC         STB_GLOBAL STV_DEFAULT  U _Z4helpv
+STT_FUNC         STB_GLOBAL STV_DEFAULT  U _Z4lostv
+STT_FUNC         STB_GLOBAL STV_DEFAULT  U free
+""") + member("b.o", "STT_FUNC         STB_GLOBAL STV_DEFAULT    _Z4helpv\n")  # fmt: skip
+    report = opened(write("dump.log", dump))
+    assert picked(report.kernels(), "name", "kind", "member") == [
+        ("help()", "device", "b.o"),
+        ("run()", "kernel", "a.o"),
+    ]
+    assert picked(report.missing(), "name") == [("lost()",)]
+
+
+def test_loose_notes_give_whole_names_only(write):
+    notes = "kernelName: _ZN3geo4fillIfEEvPT_\nthen _ZN3geo4fillIfEEvPT__0_1, cut to _ZN3geo4fi and _ZN3geo4fillIfEE.\n"
+    assert picked(opened(write("notes", notes)).kernels(), "name") == [("void geo::fill<float>(float*)",)]
+
+
+def test_a_log_with_nothing_to_find_says_so(kinspect, write):
+    outcome = kinspect("kernels", write("quiet.log", "[100%] Built target all\n"))
+    assert (outcome.status, outcome.out) == (0, "") and "nothing found" in outcome.err and "-Xptxas -v" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("linker", "referrer"),
+    [
+        ("bfd", "grid_user.o: total() at ././grid_user.cpp:5"),
+        ("gold", "./grid_user.cpp:5"),
+        ("lld", "grid_user.o: total() at ./grid_user.cpp:5"),
+        ("mold", "grid_user.o: total() at grid_user.cpp"),
+        ("lld-link", "grid_user.obj: int total()"),
+        ("ld64-lld", "grid_user-macos.o: total()"),
+    ],
+)
+def test_real_linkers(linker, referrer):
+    missing = opened(f"{linker}.log").missing()
+    assert len(missing) == 2 and one(missing, SUM)["referenced_by"] == one(missing, LESS)["referenced_by"] == [referrer]
+    assert ("did you mean" in (one(missing, SUM)["hint"] or "")) == (linker in ("lld", "ld64-lld"))
+
+
+def test_all_linkers_and_the_objects_name_the_same_two_symbols():
+    logs = [f"{linker}.log" for linker in ("bfd", "gold", "lld", "mold", "lld-link", "ld64-lld")]
+    assert len(opened(*logs, "grid_user.o", "grid_user.obj", "libgrid.so", "grid.lib").missing()) == 2
+
+
+MANGLED, DECORATED = "_ZNK3geo4GridIlE3sumEi", "?sum@?$Grid@J@geo@@QEBAJH@Z"
+DECLARATION = f'"public: long __cdecl geo::Grid<long>::sum(int)const " ({DECORATED})'
+FORMS = {
+    "old GNU ld": f"main.o: In function `main':\nmain.cpp:(.text+0x1d): undefined reference to `{SUM}'",
+    "GNU ld, straight quotes": f"/usr/bin/ld: main.o:main.cpp:(.text+0x1d): undefined reference to '{SUM}'",
+    "GNU ld, archive": f"/usr/bin/ld: libm.a(main.o): in function `main':\nm.cpp:(.text+0x9): undefined reference to `{SUM}'",
+    "GNU ld, DSO": f"/usr/bin/ld: main.o: undefined reference to symbol '{MANGLED}@@GEO_1'",
+    "German": f"/usr/bin/ld: main.o: in Funktion »main«:\nm.cpp:(.text+0x9): Warnung: undefinierter Verweis auf »{SUM}«",
+    "French": f"ld\xa0: main.o\xa0: dans la fonction «\xa0main\xa0»\xa0:\nm.cpp:(.text+0x9)\xa0: référence indéfinie vers «\xa0{SUM}\xa0»",
+    "Spanish": f"main.o: En la función `main':\nm.cpp:(.text+0x9): referencia a `{SUM}' sin definir",
+    "Russian": f"ld: main.o: в функции «main»:\nm.cpp:(.text+0x9): неопределённая ссылка на «{SUM}»",
+    "Chinese": f"main.o：在函数‘main’中：\nm.cpp:(.text+0x9)：对‘{SUM}’未定义的引用",
+    "Japanese": f"main.o: 関数 `main' 内:\nm.cpp:(.text+0x9): `{SUM}' に対する定義されていない参照です",
+    "MinGW": f"C:/mingw/bin/ld.exe: CMakeFiles\\a.dir/objects.a(main.obj):m.cpp:(.text+0x9): undefined reference to `{SUM}'",
+    "old mold": f"mold: error: undefined symbol: main.o: {SUM}",
+    "old Apple ld": f'Undefined symbols for architecture arm64:\n  "{SUM}", referenced from:\n      _main in main.o\nld: symbol(s) not found',
+    "new Apple ld": f"ld: Undefined symbols:\n  {SUM}, referenced from:\n      _main in main.o\n      _main in main.o",
+    "LNK2019": f"main.obj : error LNK2019: unresolved external symbol {DECLARATION} referenced in function main [C:\\a.vcxproj]",
+    "LNK2001": f"1>main.obj : error LNK2001: unresolved external symbol {DECLARATION}",
+    "LNK2019, German": f'main.obj : error LNK2019: Verweis auf nicht aufgelöstes externes Symbol "{DECLARATION}" in Funktion "main".',
+    "LNK2019, Japanese": f"main.obj : error LNK2019: 未解決の外部シンボル {DECLARATION} が関数 main で参照されました",
+    "error list": f"Error\tLNK2019\tunresolved external symbol {DECLARATION} referenced in function main\tapp\tC:\\b\\main.obj\t1",
+    "nvlink": f"nvlink error   : Undefined reference to '{MANGLED}' in 'main.o' (target: sm_80)",
+    "ImportError": f"ImportError: /venv/lib/main.cpython-311-x86_64-linux-gnu.so: undefined symbol: {MANGLED}",
+    "ImportError, quoted": f"failed with ImportError('/venv/main.so: undefined symbol: {MANGLED}')",
+    "lookup error": f"./app: symbol lookup error: ./main.so: undefined symbol: {MANGLED}, version GEO_1",
+    "ldd -r": f"\tlibc.so.6 => /lib/libc.so.6 (0x00007f)\nundefined symbol: {MANGLED}\t(./main.so)",
+    "musl": f"Error relocating /lib/main.so: {MANGLED}: symbol not found",
+    "dyld": f"dyld[41]: Symbol not found: _{MANGLED}\n  Referenced from: <0A-1B> /bin/main\n  Expected in: /lib/libgrid.dylib",
+    "dyld, flat": f"ImportError: dlopen(/v/main.so, 0x0002): symbol not found in flat namespace '_{MANGLED}'",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_forms_of_an_undefined_symbol(write, form):
+    (row,) = opened(write("a.log", f"Linking\n{FORMS[form]}\nmake: *** Error 1\n")).missing()
+    assert SUM in row["name"] and row["family"] == "geo::Grid::sum"
+    assert len(row["referenced_by"]) == 1 and "main" in row["referenced_by"][0]
+    assert "sum" in FORMS[form].splitlines()[row["log_line"] - 2]
+
+
+def test_talk_about_errors_is_no_error(write):
+    text = (
+        "checking for undefined symbols... no\nan undefined reference to the manual\n"
+        "a.cpp:3: warning: undefined behaviour\n-Wl,--no-undefined\nm.cpp: more undefined references to `f()' follow\n"
+    )
+    assert not len(opened(write("a.log", text)).missing())
