@@ -45,7 +45,7 @@ def write_log(path, units_between_reports):
 
 def write_link_failure(path, library):
     """100,000 near misses of a library's own template symbols."""
-    symbols = subprocess.run(["nm", "-jU", library], capture_output=True, text=True).stdout.split()
+    symbols = subprocess.run(["nm", "-j", "--defined-only", library], capture_output=True, text=True).stdout.split()
     typed = [match for symbol in symbols if (match := re.fullmatch(r"(_ZN\w+?I)[fdil]((?:E|L|[fdil]E)\w+)", symbol))]
     missed = dict.fromkeys(f"{match[1]}{code}{match[2]}" for code in "xyenowmtj" for match in typed)
     path.write_text("".join(f"a.o:(.text+0x1): undefined reference to `{name}'\n" for name in list(missed)[:100_000]))

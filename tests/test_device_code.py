@@ -53,7 +53,9 @@ def test_registers_that_a_callee_preserves_count_as_spills():
 
 
 @needs("nvcc")
-@pytest.mark.parametrize(("seed", "flags"), enumerate(["-arch=sm_75 -rdc=true", "-arch=sm_90", "-arch=sm_120 -G"] * 2))
+@pytest.mark.parametrize(
+    ("seed", "flags"), list(enumerate(["-arch=sm_75 -rdc=true", "-arch=sm_90", "-arch=sm_120 -G"] * 2))
+)
 def test_random_programs_agree_with_ptxas(tmp_path, write, seed, flags):
     write("a.cu", random_kernels.source(seed))
     expected = ptxas_says(shell(f"nvcc -cubin {flags} -maxrregcount 40 -Xptxas -v a.cu", tmp_path).stderr)
@@ -76,7 +78,7 @@ def test_spills_to_shared_memory_are_not_counted(tmp_path, write):
 
 def test_a_record_of_spills_that_has_wrapped_around_is_not_believed():
     code = Code(memoryview(struct.pack("<QQ", 0x7387, 0) * 8200), 90)
-    assert code.may_have_lost_marks(8) and not code.may_have_lost_marks(9)
+    assert code.may_have_lost_marks(0, 16 * 8200, 8) and not code.may_have_lost_marks(0, 16 * 8200, 9)
 
 
 @pytest.mark.parametrize("name", ["sm_90-ptxas-12.4", "sm_35-ptxas-11.8"])

@@ -1,12 +1,14 @@
 """The command line's grammar and help."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable, Sequence
 
 from inspector import __version__
 
 Parser = argparse.ArgumentParser
+_FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown"}
 _FILTER_HELP = """\
 filters:
   gemm float          names with both words     -cutlass       without this one
@@ -112,7 +114,10 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     if argv and argv[0] in _COMMANDS:
-        return _command(argv[0]).parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+        options = _command(argv[0]).parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+        ending = os.path.splitext(options.output or "")[1].lower()
+        options.format = options.format or _FORMAT_BY_ENDING.get(ending, "table")
+        return options
     parser = Parser(
         prog="kinspect",
         description="Inspect CUDA, HIP and C++ libraries and their build logs.",

@@ -72,7 +72,8 @@ class Commands:
         return Result(table, shown, self._no_kernels(report, empty), notes)
 
     def symbols(self) -> Result:
-        table = self._open(_LINKS).symbols(self._filter)
+        with_families = self._options.format in ("csv", "json") or "family:" in self._filter.lower()
+        table = self._open(_LINKS).symbols(self._filter, with_families=with_families)
         empty = advice.NO_MATCH if self._filter else "No symbols were found."
         return Result(table, ("side", "defined", "binding", "source", "member", "name"), empty)
 

@@ -17,10 +17,9 @@ from inspector.cli.output import Result, render
 from inspector.core.analysis import advice
 from inspector.core.errors import InputError, describe
 from inspector.core.export import files
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
 
-_FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown"}
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
 
@@ -79,18 +78,21 @@ def run(argv: Sequence[str]) -> int:
 
 def _write(result: Result, options: Namespace, inputs: list[str]) -> None:
     path = options.output if options.output != "-" else None
-    format_name = options.format or _FORMAT_BY_ENDING.get(os.path.splitext(path or "")[1].lower(), "table")
     if path:
-        for_excel = format_name == "csv" and not isinstance(result.content, str)
-        files.write_file(path, files.encoded(render(result, format_name, None), for_excel), inputs)
+        for_excel = options.format == "csv" and not isinstance(result.content, str)
+        files.write_file(path, files.encoded(render(result, options.format, None), for_excel), inputs)
         return
     on_terminal = sys.stdout.isatty()
-    chunks = render(result, format_name, os.get_terminal_size().columns if on_terminal else None)
+    chunks = render(result, options.format, os.get_terminal_size().columns if on_terminal else None)
     if on_terminal:
         encoding = sys.stdout.encoding
         sys.stdout.writelines(chunk.encode(encoding, "replace").decode(encoding) for chunk in chunks)
         sys.stdout.flush()
     else:
+        if len(result.content) > 10_000:
+            from inspector.core.loading.worker import widen
+
+            widen(sys.stdout.fileno())
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             stream.writelines(files.encoded(chunks))
 

@@ -102,11 +102,12 @@ class Report:
         chosen = {(row["symbol"], row["arch"]) for row in self.spills(filter)}
         return table.take([index for index, row in enumerate(table) if (row["symbol"], row["arch"]) in chosen])
 
-    def symbols(self, filter: str = "") -> Table:
+    def symbols(self, filter: str = "", *, with_families: bool = True, host_only: bool = False) -> Table:
         from inspector.core.analysis import symbols
 
-        table = symbols.unnamed(self.sources)
-        return symbols.named(table, self.named(table.columns["symbol"])).filter(filter)
+        with _or_new(self.loader) as loader:
+            table = symbols.named(symbols.unnamed(self.sources, host_only), self.names, loader, with_families)
+        return table.filter(filter)
 
     def occupancy(self, block_size: int = 256, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
         from inspector.core.analysis.occupancy import COLUMNS, with_occupancy

@@ -7,7 +7,7 @@ from typing import Any
 from inspector.core.address import DEVICE, MISSING, Address
 from inspector.core.analysis import advice
 from inspector.core.analysis.kernels import SOURCE_SEPARATOR
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
 from inspector.core.records import Source, SpillLine, Wanted
 from inspector.engine.data import Data

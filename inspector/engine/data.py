@@ -5,7 +5,6 @@ from __future__ import annotations
 import numpy as np
 
 from inspector.core.address import DEVICE, HOST, MISSING, Address
-from inspector.core.analysis import symbols
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy import with_occupancy
 from inspector.core.analysis.tree import Tree
@@ -30,8 +29,7 @@ class Data:
     def complete(self, baseline: Report | None) -> None:
         report = self.report
         report.named(symbol for source in report.sources for symbol, _ in source.findings.ptx_kernels)
-        host = symbols.unnamed(report.sources, host_tables_only=True)
-        host = symbols.named(host, report.named(host.columns["symbol"]))
+        host = report.symbols(host_only=True)
         self.trees = {
             DEVICE: self.trees[DEVICE],
             MISSING: _indexed(MISSING, report.missing()),

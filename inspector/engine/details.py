@@ -9,6 +9,7 @@ from inspector.core.address import DEVICE, HOST, Address
 from inspector.core.analysis import advice, diff
 from inspector.core.analysis.missing import fix
 from inspector.core.export import text
+from inspector.core.export.cells import printable
 from inspector.core.names.labels import difference, folded
 from inspector.core.names.spelling import brief
 from inspector.core.table import Table
@@ -59,7 +60,7 @@ def details(data: Data, query: str, address: Address, depth: int) -> Details:
 
 def _code(heading: str, lines: list[str]) -> Block:
     more = [f"… and {len(lines) - 200:,} more lines"] * (len(lines) > 200)
-    return Block(heading, code=[[(text.printable(line), False)] for line in lines[:200] + more])
+    return Block(heading, code=[[(printable(line), False)] for line in lines[:200] + more])
 
 
 def _table(heading: str, table: Table, names: tuple[str, ...], marked: int = -1) -> Block:
@@ -124,9 +125,7 @@ def _missing(row: dict[str, Any], code: str) -> list[Block]:
         # The short spelling would hide a difference of ABI.
         wanted, found = difference(*(names if row["cause"] == "abi-mismatch" else map(brief, names)))
         lines: list[Runs] = [[("needed   ", False), *wanted], [("defined  ", False), *found]]
-        blocks.append(
-            Block("Nearest defined symbol", code=[[(text.printable(t), on) for t, on in line] for line in lines])
-        )
+        blocks.append(Block("Nearest defined symbol", code=[[(printable(t), on) for t, on in line] for line in lines]))
     if row["hint"]:
         blocks.append(Block("Hint", shown(row["hint"], 1000)))
     if referrers := row["referenced_by"]:

@@ -172,7 +172,9 @@ class Grids:
 
     def cell(self, spec: MapSpec, address: Address) -> int | None:
         grid = self._grid(spec.family)[1]
-        name = self._data.report.names.name.get(address.symbol or "")
+        tree = self._data.trees.get(address.section)
+        rows = tree.rows(address).tolist() if tree and address.symbol else []
+        name = tree.table.columns["name"][rows[0]] if tree and rows else None
         return next((row * len(grid.columns) + at for (row, at), cell in grid.cells.items() if cell[1] == name), None)
 
     def table(self, spec: MapSpec) -> Table:

@@ -10,7 +10,8 @@ from inspector.core.address import DEVICE, HOST, MISSING, Address
 from inspector.core.analysis import advice, kernels
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.tree import FIGURES, Node, Tree
-from inspector.core.export.text import elided, printable
+from inspector.core.export.cells import printable
+from inspector.core.export.text import elided
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import scopes_of
 from inspector.core.table import Table

@@ -9,6 +9,7 @@ from inspector.core.address import DEVICE, Address
 from inspector.core.analysis import advice, compat, diff, kernels, occupancy
 from inspector.core.arch import natural
 from inspector.core.export import text
+from inspector.core.export.cells import printable
 from inspector.core.gpus import gpu_named
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import scopes_of
@@ -118,7 +119,7 @@ class Tables:
             Column(name, text.heading(name), text.is_numeric(values)) for name, values in visible.columns.items()
         ]
         rows = [self._row(table[index], columns, spec) for index in self._sorted(spec)[offset : offset + PAGE_ROWS]]
-        return TablePage(columns, Page(rows, offset, len(table)), "", text.printable(summary))
+        return TablePage(columns, Page(rows, offset, len(table)), "", printable(summary))
 
     def _row(self, row: dict[str, Any], columns: list[Column], spec: TableSpec) -> Row:
         name = brief(row.get("name") or row["family"])

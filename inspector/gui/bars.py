@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QProgressBar, QStatusBar, 
 
 from inspector.core import query
 from inspector.core.errors import InputError
-from inspector.core.export.text import elided, printable
+from inspector.core.export.cells import printable
+from inspector.core.export.text import elided
 from inspector.engine.messages import Finished, Progress
 from inspector.gui import theme, widgets
 from inspector.gui.shared import Shared

@@ -4,7 +4,7 @@ from PySide6.QtCore import QBuffer, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QImage, QPainter, QPalette
 from PySide6.QtSvg import QSvgGenerator
 
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.engine.messages import Map
 from inspector.gui.heat_painter import HeatPainter
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 
 from inspector.core.address import DEVICE, MISSING, Address
 from inspector.core.errors import InputError
+from inspector.core.export.cells import printable
 from inspector.core.export.files import write_file
-from inspector.core.export.text import printable
 from inspector.engine.messages import Map, MapSpec
 from inspector.gui import widgets
 from inspector.gui.heat_image import image_bytes

@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar
 
 from inspector import __version__
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.gui import resources, theme, welcome, widgets
 from inspector.gui.bars import FILTER_HELP
 from inspector.gui.table_panel import TablePanel

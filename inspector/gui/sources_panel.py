@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QStyle, QTreeWidget, QTreeWidgetItem
 
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.engine.messages import Overview, SourceInfo
 from inspector.gui import theme, widgets
 from inspector.gui.shared import Shared

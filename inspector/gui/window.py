@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedLayout, QVBoxLayout, QWidget
 
 from inspector.core.analysis.advice import counted
-from inspector.core.export.text import printable
+from inspector.core.export.cells import printable
 from inspector.engine.messages import FILES, Finished, Overview
 from inspector.gui import resources, theme, welcome, widgets
 from inspector.gui.bars import Banner, FilterBox, StatusBar

@@ -5,6 +5,7 @@ from itertools import chain
 from typing import Any
 
 from inspector.core import records
+from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
 from inspector.core.records import Source
 from inspector.core.table import Table
@@ -37,9 +38,15 @@ def unnamed(sources: Sequence[Source], host_tables_only: bool = False) -> Table:
     return Table(columns)
 
 
-def named(symbols: Table, names: Names) -> Table:
-    columns = {**symbols.columns, **names.columns(symbols.columns["symbol"])}
-    return Table(columns).only(("symbol", "name", "family", "defined", "source", "member", "side", "kind", "binding"))
+def named(symbols: Table, names: Names, loader: Loader, with_families: bool = True) -> Table:
+    listed = symbols.columns["symbol"]
+    if len(set(symbols.columns["member"])) > 2:  # the members of an archive share many symbols
+        names.add(listed, loader)
+        described = names.columns(listed)
+    else:
+        described = dict(zip(("name", "family"), names.describe(listed, loader, with_families), strict=True))
+    order = "symbol", "name", *["family"] * with_families, "defined", "source", "member", "side", "kind", "binding"
+    return Table({**symbols.columns, **described}).only(order)
 
 
 def _host_lists(source: Source) -> _Lists:

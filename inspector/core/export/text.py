@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from inspector.core.export.cells import Format, as_texts, lines, printable
 from inspector.core.table import Table
 
 _HEADINGS = {
@@ -14,14 +15,10 @@ _HEADINGS = {
 }  # fmt: skip
 _QUIET_IF_SAME = ("source", "kind", "member", "side")
 _NARROWEST = 24  # a column is never squeezed below this
+_WIDEST_PADDING = 200
 _MARKDOWN_ROWS = 20
 _MARKDOWN_WIDTH = 120
 UNKNOWN = "–"
-
-
-def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor or start a line of its own."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def heading(column: str) -> str:
@@ -67,29 +64,44 @@ def is_numeric(values: Any) -> bool:
 
 def as_text(table: Table, width: int | None = None, verbatim: bool = False) -> Iterator[str]:
     """With `width`, the widest columns are shortened to fit. `verbatim` keeps the columns' names as they are."""
-    columns = [
-        [printable(name if verbatim else heading(name)), *(cell(v, name) for v in values)]
-        for name, values in table.columns.items()
+    titles = [printable(name if verbatim else heading(name)) for name in table.columns]
+    sides = ["right" if is_numeric(values) else "left" for values in table.columns.values()]
+    sides[-1] = sides[-1].replace("left", "")
+    widths = [
+        _width(title, name, values) if side or width else 0
+        for title, side, (name, values) in zip(titles, sides, table.columns.items(), strict=True)
     ]
-    widths = [max(map(len, column)) for column in columns]
     if width:
-        room, cap = width - 2 * (len(widths) - 1), min(max(widths), width)
-        while (
-            cap > _NARROWEST // 2
-            and sum(min(size, cap) for size in widths[:-1]) + min(widths[-1], max(cap, _NARROWEST)) > room
-        ):
-            cap -= 1
-        widths = [min(size, cap) for size in widths[:-1]] + [widths[-1]]
-        widths[-1] = min(widths[-1], max(room - sum(widths[:-1]), _NARROWEST // 2))
-        columns = [[elided(text, size) for text in column] for column, size in zip(columns, widths, strict=True)]
-    for index, values in enumerate(table.columns.values()):
-        if is_numeric(values):
-            columns[index] = [text.rjust(widths[index]) for text in columns[index]]
-        elif index < len(columns) - 1:
-            columns[index] = [text.ljust(min(widths[index], 200)) for text in columns[index]]
-    for start in range(0, len(table) + 1, 2000):
-        rows = zip(*(column[start : start + 2000] for column in columns), strict=True)
-        yield "".join(["  ".join(row) + "\n" for row in rows])
+        widths = _fitted(widths, width - 2 * (len(widths) - 1))
+
+    def format_of(name: str, side: str, size: int) -> Format:
+        def format_all(values: list[Any]) -> list[str]:
+            texts = as_texts(values, lambda value: cell(value, name))
+            texts = [elided(text, size) for text in texts] if width else texts
+            pad = str.rjust if side == "right" else str.ljust
+            return [pad(text, min(size, _WIDEST_PADDING)) for text in texts] if side else texts
+
+        return format_all
+
+    formats = list(map(format_of, table.columns, sides, widths))
+    yield "  ".join(format_all([title])[0] for format_all, title in zip(formats, titles, strict=True)) + "\n"
+    for block in lines(table, formats, "  "):
+        yield "\n".join([*block, ""])
+
+
+def _width(title: str, name: str, values: Sequence[Any]) -> int:
+    distinct = list(values if values and type(values[0]) is list else set(values))
+    return max(map(len, [title, *as_texts(distinct, lambda value: cell(value, name))]))
+
+
+def _fitted(widths: list[int], room: int) -> list[int]:
+    """The last column gets what the others leave, and they give way until that is enough to read."""
+    *others, last = widths
+    cap = min(max(widths), room)
+    while cap > _NARROWEST // 2 and sum(min(size, cap) for size in others) + min(last, max(cap, _NARROWEST)) > room:
+        cap -= 1
+    others = [min(size, cap) for size in others]
+    return [*others, min(last, max(room - sum(others), _NARROWEST // 2))]
 
 
 def markdown_text(text: str) -> str:

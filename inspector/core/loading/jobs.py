@@ -1,5 +1,8 @@
 """The worker's side of loading: read some parts, and hand back those better read elsewhere."""
 
+from contextlib import ExitStack
+from typing import BinaryIO, NamedTuple
+
 from inspector.core.errors import describe
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part, Reading
@@ -11,21 +14,36 @@ _BATCH_BYTES = 48 << 20
 _PART_COST = 64 << 10  # what a part costs beyond its bytes
 
 
-def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Findings, list[list[Part]]]:
+class Batch(NamedTuple):
+    """Parts for some worker. They cross the parent unopened, which spares it importing their readers."""
+
+    parts: bytes
+    weight: int
+    memory: int
+
+
+def read_batch(batch: Batch, wanted: Wanted, scratch: str) -> tuple[Findings, list[Batch]]:
+    import pickle
+
+    return read_parts(pickle.loads(batch.parts), wanted, scratch)
+
+
+def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Findings, list[Batch]]:
     """What the parts hold, and batches of parts that are still to be read."""
     findings = Findings()
     left: list[Part] = []
     pending = parts[::-1]
-    while pending:
-        children = _read(pending.pop(), wanted, findings, scratch)
-        if weight(children) < _SHARED_FROM:
-            pending += reversed(children)
-        else:
-            left += children
-    return findings, _batches(left)
+    with _Files() as files:
+        while pending:
+            children = _read(pending.pop(), files, wanted, findings, scratch)
+            if _weight(children) < _SHARED_FROM:
+                pending += reversed(children)
+            else:
+                left += children
+    return findings, _batches(left) if left else []
 
 
-def weight(parts: list[Part]) -> int:
+def _weight(parts: list[Part]) -> int:
     return sum(part.weight + _PART_COST for part in parts)
 
 
@@ -34,21 +52,35 @@ def warm_up() -> None:
     import inspector.core.readers.host.elf  # noqa: F401
 
 
-def _read(part: Part, wanted: Wanted, findings: Findings, scratch: str) -> list[Part]:
+class _Files(ExitStack):
+    """Keeps the last file open, as neighbouring parts are mostly of one file."""
+
+    _last: tuple[str, BinaryIO] | None = None
+
+    def open(self, path: str) -> BinaryIO:
+        if self._last is None or self._last[0] != path:
+            self._last = None
+            self.close()
+            self._last = path, self.enter_context(open(path, "rb", buffering=0))  # noqa: SIM115
+        return self._last[1]
+
+
+def _read(part: Part, files: _Files, wanted: Wanted, findings: Findings, scratch: str) -> list[Part]:
     try:
-        with open(part.path, "rb", buffering=0) as file:
-            reading = Reading(part, Span(file, part.offset, part.size), wanted, findings, scratch)
-            with reading.surviving():
-                formats.read(reading)
+        reading = Reading(part, Span(files.open(part.path), part.offset, part.size), wanted, findings, scratch)
     except OSError as error:
         findings.problems.append(describe(error))
         return []
+    with reading.surviving():
+        formats.read(reading)
     return reading.children
 
 
-def _batches(parts: list[Part]) -> list[list[Part]]:
+def _batches(parts: list[Part]) -> list[Batch]:
+    import pickle
+
     # The batches do not depend on the number of workers, so neither does the order of the results.
-    limit = min(_BATCH_BYTES, max(weight(parts) // 32, _SHARED_FROM))
+    limit = min(_BATCH_BYTES, max(_weight(parts) // 32, _SHARED_FROM))
     batches: list[list[Part]] = []
     size = limit
     for part in parts:
@@ -57,4 +89,4 @@ def _batches(parts: list[Part]) -> list[list[Part]]:
             size = 0
         batches[-1].append(part)
         size += part.weight + _PART_COST
-    return batches
+    return [Batch(pickle.dumps(batch), _weight(batch), max(part.unpacked_size for part in batch)) for batch in batches]

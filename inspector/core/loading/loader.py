@@ -67,9 +67,9 @@ class Loader:
             number, position, share = key
             findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
             gathered[number][position] = findings
-            weight = sum(map(jobs.weight, batches))
+            weight = sum(batch.weight for batch in batches)
             for index, batch in enumerate(batches):
-                self._submit((number, (*position, index), share * jobs.weight(batch) / weight), batch, wanted)
+                self._submit((number, (*position, index), share * batch.weight / weight), batch, wanted)
             done += 0 if batches else share
             self.progress(min(done / total, 1), f"Reading {items[number].label}")
             if on_batch:
@@ -96,12 +96,11 @@ class Loader:
             for _ in range(1, min(self.pool.size, item.size // _BYTES_PER_WORKER)):
                 self.pool.submit(Call(None, jobs.warm_up, ()))
 
-    def _submit(self, key: object, batch: list[Part], wanted: Wanted) -> None:
-        memory = max(part.unpacked_size for part in batch)
-        self.pool.submit(Call(key, jobs.read_parts, (batch, wanted, self.scratch()), memory=memory))
+    def _submit(self, key: object, batch: jobs.Batch, wanted: Wanted) -> None:
+        self.pool.submit(Call(key, jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))
 
 
-def _failed(problem: str) -> tuple[Findings, list[list[Part]]]:
+def _failed(problem: str) -> tuple[Findings, list[jobs.Batch]]:
     findings = Findings()
     findings.problems.append(problem)
     return findings, []

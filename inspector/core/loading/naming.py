@@ -1,4 +1,4 @@
-"""Demangles each distinct symbol once, in workers, where a hostile name can do no harm."""
+"""Demangles symbols in workers, where a hostile name can do no harm."""
 
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,11 +11,15 @@ from inspector.core.names.structure import family
 
 _LIGHT_COUNT = 3000
 _CHUNK = 4000
-_MEMORY_LIMIT = 384 << 20  # a name can be built to expand without end
+_MEMORY_LIMIT = 256 << 20  # a name can be built to expand without end
 _MOST_CRASHES = 3
+
+Described = tuple[list[str], list[str]]  # names and families
 
 
 class Names:
+    """The name and family of each symbol that has been added."""
+
     def __init__(self) -> None:
         self.name: dict[str, str] = {}
         self.family: dict[str, str] = {}
@@ -23,49 +27,51 @@ class Names:
 
     def add(self, symbols: Iterable[str], loader: Loader) -> None:
         if new := list(filterfalse(self.name.__contains__, dict.fromkeys(symbols))):
-            self._resolve(new, loader)
+            names, families = self.describe(new, loader)
+            self.name.update(zip(new, names, strict=True))
+            self.family.update(zip(new, families, strict=True))
 
     def columns(self, symbols: Sequence[str]) -> dict[str, Sequence[str]]:
-        return {
-            "name": list(map(self.name.__getitem__, symbols)),
-            "family": list(map(self.family.__getitem__, symbols)),
-        }
+        names, families = (list(map(known.__getitem__, symbols)) for known in (self.name, self.family))
+        return {"name": names, "family": families}
 
-    def _resolve(self, symbols: list[str], loader: Loader) -> None:
+    def describe(self, symbols: Sequence[str], loader: Loader, with_families: bool = True) -> Described:
+        """Without remembering them, which for half a million distinct symbols costs more than demangling."""
         light = len(symbols) <= _LIGHT_COUNT and all(map(is_tame, symbols))
         size = _CHUNK if light else min(_CHUNK, max(len(symbols) // (loader.pool.size * 4), 500))
         chunks = [symbols[start : start + size] for start in range(0, len(symbols), size)]
-        crashed = self._run(chunks, loader, light)
-        # Find the names to blame one by one. After a few, the other suspects are refused untried.
-        suspects = [symbol for chunk in crashed for symbol in chunk]
-        for chunk in self._run([list(filter(is_tame, suspects))] if suspects else [], loader, light=True):
-            self._refuse(chunk)
-        for symbol in filterfalse(is_tame, suspects):
-            if len(self.refused) >= _MOST_CRASHES or self._run([[symbol]], loader, light=False):
-                self._refuse([symbol])
+        names: list[str] = []
+        families: list[str] = []
+        for chunk, result in zip(chunks, _run(chunks, loader, light, with_families), strict=True):
+            described = result or self._one_by_one(chunk, loader)
+            names += described[0]
+            families += described[1]
+        return names, families
 
-    def _run(self, chunks: list[list[str]], loader: Loader, light: bool) -> list[list[str]]:
-        """Returns the chunks that crashed their worker."""
-        for chunk in chunks:
-            loader.pool.submit(Call(chunk, _describe, (chunk,), light, memory_limit=_MEMORY_LIMIT))
-        crashed = []
-        for done, (chunk, result) in enumerate(loader.pool.results(), 1):
-            if isinstance(result, Crash):
-                crashed.append(chunk)
+    def _one_by_one(self, symbols: Sequence[str], loader: Loader) -> Described:
+        """Find the names to blame for a crash. After a few, the other suspects are refused untried."""
+        described = []
+        for symbol in symbols:
+            if is_tame(symbol):
+                result: Described | None = _describe([symbol], True)
             else:
-                self._store(chunk, *result)
-            loader.progress(done / len(chunks), "Demangling names")
-        return crashed
-
-    def _store(self, symbols: list[str], names: list[str], families: list[str]) -> None:
-        self.name.update(zip(symbols, names, strict=True))
-        self.family.update(zip(symbols, families, strict=True))
-
-    def _refuse(self, symbols: list[str]) -> None:
-        self.refused += symbols
-        self._store(symbols, symbols, symbols)
+                result = _run([[symbol]], loader, False, True)[0] if len(self.refused) < _MOST_CRASHES else None
+            self.refused += [symbol] * (result is None)
+            described.append(result or ([symbol], [symbol]))
+        return [names[0] for names, _ in described], [families[0] for _, families in described]
 
 
-def _describe(symbols: list[str]) -> tuple[list[str], list[str]]:
+def _run(chunks: list[Sequence[str]], loader: Loader, light: bool, with_families: bool) -> list[Described | None]:
+    """None for a chunk that crashed its worker."""
+    for number, chunk in enumerate(chunks):
+        loader.pool.submit(Call(number, _describe, (chunk, with_families), light, memory_limit=_MEMORY_LIMIT))
+    results: list[Described | None] = [None] * len(chunks)
+    for done, (number, result) in enumerate(loader.pool.results(), 1):
+        results[number] = None if isinstance(result, Crash) else result
+        loader.progress(done / len(chunks), "Demangling names")
+    return results
+
+
+def _describe(symbols: Sequence[str], with_families: bool) -> Described:
     names = list(map(demangle, symbols))
-    return names, list(map(sys.intern, map(family, names)))
+    return names, list(map(sys.intern, map(family, names))) if with_families else []

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     import subprocess
 
 _MEMORY_LIMIT = 8 << 30
-_HEAVY_BYTES = 64 << 20  # of calls that need this much, one in four workers runs one at a time
+_HEAVY_BYTES = 64 << 20  # calls that need this much share an allowance
+_ALLOWANCE_PER_WORKER = 135 << 20
 
 
 class Crash(NamedTuple):
@@ -46,7 +47,7 @@ class Pool:
         self.size = cpus.usable()
         self._waiting: list[Call] = []
         self._heavy_waiting: list[Call] = []
-        self._heavy_slots = max(1, self.size // 4)
+        self._heavy_bytes = 0  # in use
         self._unfinished = 0
         self._results: SimpleQueue[tuple[Any, Any] | None] = SimpleQueue()
         self._changed = threading.Condition()
@@ -96,9 +97,10 @@ class Pool:
     def _next(self) -> Call | None:
         with self._changed:
             while not self._closed:
-                if self._heavy_waiting and self._heavy_slots:
-                    self._heavy_slots -= 1
-                    return self._heavy_waiting.pop(0)
+                for index, call in enumerate(self._heavy_waiting):
+                    if not self._heavy_bytes or self._heavy_bytes + call.memory <= self.size * _ALLOWANCE_PER_WORKER:
+                        self._heavy_bytes += call.memory
+                        return self._heavy_waiting.pop(index)
                 if self._waiting:
                     return self._waiting.pop(0)
                 self._changed.wait()
@@ -118,8 +120,8 @@ class Pool:
             except Exception:
                 result, process = Crash(_reap(process)), None
             with self._changed:
-                self._heavy_slots += call.memory >= _HEAVY_BYTES
-                self._changed.notify()
+                self._heavy_bytes -= call.memory * (call.memory >= _HEAVY_BYTES)
+                self._changed.notify_all()
             self._results.put((call.key, result))
         _reap(process)
 
@@ -136,6 +138,9 @@ class Pool:
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # numpy would start a thread for each core
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        for pipe in (process.stdin, process.stdout):
+            assert pipe
+            worker.widen(pipe.fileno())
         with self._changed:
             self._processes.append(process)
             if self._closed:

@@ -1,5 +1,6 @@
 """A child process that runs the calls its parent sends, and ends when the parent does."""
 
+import contextlib
 import gc
 import os
 import pickle
@@ -52,11 +53,22 @@ def connect() -> tuple["SimpleQueue[Any]", BinaryIO]:
     return messages, outgoing
 
 
-def limit_memory(size: int) -> None:
-    """Let this process allocate at most `size` bytes in all, where the system can enforce that."""
+def widen(pipe: int) -> None:
+    """Through the usual 64 KiB, two processes take turns thousands of times for one large result."""
     if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
+def limit_memory(size: int) -> None:
+    """Let this process allocate at most `size` bytes more than it has, where the system can enforce that."""
+    if sys.platform == "linux" and os.path.exists("/proc/self/statm"):
         import resource
 
+        with open("/proc/self/statm") as status:
+            size += int(status.read().split()[5]) * resource.getpagesize()
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
         resource.setrlimit(resource.RLIMIT_DATA, (size if hard < 0 else min(size, hard), hard))
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -25,7 +25,6 @@ def _nested(depth: int) -> str:
 _GROUP = re.compile(rf"(([<({{]){_nested(BRACKET_DEPTH)}[>)}}])")
 # Brackets that belong to an operator are swapped for look-alikes while a name is being cut.
 _HIDE = str.maketrans("<>()", "‹›⦅⦆")
-_SHOW = str.maketrans("‹›⦅⦆", "<>()")
 _HIDDEN_ANONYMOUS = "⦅anonymous_namespace⦆"
 _OPERATOR = re.compile(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)]|$)")
 _COMPARISON = re.compile(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
@@ -81,12 +80,20 @@ class Structure(NamedTuple):
         return f"({', '.join(self.parameters)}) {self.qualifiers}".rstrip()
 
 
+@lru_cache(maxsize=32)
+def _hidden(operator: str) -> str:
+    return operator.translate(_HIDE)
+
+
 def _hide(match: re.Match[str]) -> str:
-    return match[0].translate(_HIDE)
+    return _hidden(match[0])
 
 
 def _show(text: str) -> str:
-    return text if text.isascii() else text.replace(_HIDDEN_ANONYMOUS, ANONYMOUS).translate(_SHOW)
+    if text.isascii():
+        return text
+    text = text.replace(_HIDDEN_ANONYMOUS, ANONYMOUS)
+    return text.replace("⦅", "(").replace("⦆", ")").replace("‹", "<").replace("›", ">")
 
 
 def _cut(text: str) -> tuple[str, list[str]]:
@@ -106,12 +113,15 @@ def _cut(text: str) -> tuple[str, list[str]]:
     return skeleton, groups
 
 
+_entity = lru_cache(maxsize=1 << 12)(_ENTITY.fullmatch)  # the members of a family share their skeleton
+
+
 def _locate(name: str) -> tuple[re.Match[str] | None, list[str], bool]:
     """The parsed skeleton and the groups of a name, and whether it stands inside a declarator."""
     skeleton, groups = _cut(name)
     if len(skeleton) > _SKELETON_LENGTH:
         return None, groups, False
-    if entity := _ENTITY.fullmatch(skeleton):
+    if entity := _entity(skeleton):
         return entity, groups, False
     if clone := _DATA_CLONE.search(name):
         return _locate(name[: clone.start()])
@@ -122,6 +132,7 @@ def _locate(name: str) -> tuple[re.Match[str] | None, list[str], bool]:
     return None, groups, False
 
 
+@lru_cache(maxsize=1 << 12)
 def _family(qualified: str) -> str:
     levels = qualified.replace("<", "")
     if "(" in levels or "[" in levels or "{" in levels or " " in levels:

@@ -54,7 +54,8 @@ class Elf:
         self.types = self.sections["type"]
 
     def of_type(self, section_type: int) -> list[int]:
-        return np.flatnonzero(self.types == section_type).tolist()
+        indexes: list[int] = (self.types == section_type).nonzero()[0].tolist()
+        return indexes
 
     def section(self, index: int) -> Span:
         if index >= len(self.sections):

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from inspector.core import limits
 from inspector.core.errors import InputError
 
-_REUSED_BYTES = 48 << 20
+_SMALL_BYTES = 48 << 20  # a larger buffer is kept only while large images follow each other
+_reused: list[NDArray[np.uint8]] = []
 
 
 @cache
@@ -18,14 +19,12 @@ def _zstd() -> zstandard.ZstdDecompressor:
     return zstandard.ZstdDecompressor()
 
 
-@cache
-def _reused() -> NDArray[np.uint8]:
-    # Faulting in fresh pages for each image would cost a third as much as decompressing it.
-    return np.empty(_REUSED_BYTES, np.uint8)
-
-
-def release() -> None:
-    _reused.cache_clear()
+def _buffer(size: int) -> memoryview:
+    """Faulting in fresh pages for each image would cost nearly as much as decompressing it."""
+    if not _reused or size > len(_reused[0]) or size <= _SMALL_BYTES < len(_reused[0]):
+        _reused.clear()
+        _reused.append(np.empty(_SMALL_BYTES if size <= _SMALL_BYTES else size * 3 // 2, np.uint8))
+    return _reused[0][:size].data
 
 
 def decompress(method: str, packed: memoryview, size: int) -> memoryview:
@@ -40,9 +39,7 @@ def decompress(method: str, packed: memoryview, size: int) -> memoryview:
     elif method == "zlib":
         result = memoryview(zlib.decompressobj().decompress(packed, size or 1))
     else:
-        if size > _REUSED_BYTES:
-            release()
-        result = (_reused()[:size] if size <= _REUSED_BYTES else np.empty(size, np.uint8)).data
+        result = _buffer(size)
         result = result[: _zstd().stream_reader(packed).readinto(result)]
     if len(result) != size:
         raise InputError(f"damaged: the image decompresses to {len(result):,} bytes, not the stated {size:,}")

@@ -34,9 +34,9 @@ class Attributes:
         self.max_threads: dict[int, int] = {}
         self.barriers: dict[int, int] = {}
         self.spill_offsets: dict[int, NDArray[Any]] = {}
-        sections = elf.sections[elf.types == _SHT_NV_INFO]
-        if len(sections):
-            self._read(elf, sections[sections["offset"].argsort(kind="stable")])
+        chosen = (elf.types == _SHT_NV_INFO).nonzero()[0]
+        if len(chosen):
+            self._read(elf, elf.sections.take(chosen[elf.sections["offset"][chosen].argsort()]))
 
     def _read(self, elf: Elf, sections: NDArray[Any]) -> None:
         first = int(sections["offset"][0])

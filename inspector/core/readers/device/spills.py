@@ -4,11 +4,12 @@ ptxas marks each spill and refill, and the instruction gives its width. It also 
 mark, the saving and restoring of registers that the calling convention makes a device function preserve.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+Integers = NDArray[np.int64]
 FIRST_TOOLKIT = 126  # earlier assemblers leave no marks
 _WIDTHS = np.array([1, 1, 2, 2, 4, 8, 16, 16])
 _WORD = 4  # in _WIDTHS
@@ -40,48 +41,50 @@ _MAXWELL = _Encoding(8, 0xFFF8 << 48, 0xEF50 << 48, 0xEF40 << 48, 16, 8, 20, 0, 
 class Spills(NamedTuple):
     """One element for each instruction that spills or refills."""
 
-    offsets: NDArray[Any]
-    stores: NDArray[Any]
-    loads: NDArray[Any]
-
-    def within(self, start: int, end: int) -> "Spills":
-        chosen = (self.offsets >= start) & (self.offsets < end)
-        return Spills(self.offsets[chosen], self.stores[chosen], self.loads[chosen])
+    offsets: Integers
+    bodies: Integers  # the index of its function
+    stores: Integers
+    loads: Integers
+    is_strange: NDArray[np.bool_]  # marked, but of a kind that we do not know
 
 
 class Code:
-    """One text section."""
+    """The instructions of a whole image. Offsets count from its start."""
 
-    def __init__(self, data: memoryview, sm: int) -> None:
+    def __init__(self, image: memoryview, sm: int) -> None:
         self._encoding = encoding = _VOLTA if sm >= 70 else _MAXWELL
-        words = np.frombuffer(data, "<u8", len(data) // encoding.size * (encoding.size // 8))
-        self._first, self._last = words[:: encoding.size // 8], words[encoding.size // 8 - 1 :: encoding.size // 8]
+        step = encoding.size // 8
+        words = np.frombuffer(image, "<u8", len(image) // encoding.size * step)
+        self._first, self._last = words[::step], words[step - 1 :: step]
 
-    def decode(self, offsets: NDArray[Any]) -> Spills | None:
-        """None if one of the instructions is not of a kind that we know."""
-        encoding, index = self._encoding, offsets // self._encoding.size
+    def spills(self, starts: Integers, ends: Integers, has_frame: NDArray[np.bool_], marked: Integers) -> Spills:
+        """For functions given by their ranges. `has_frame` tells those that may preserve registers."""
+        encoding = self._encoding
+        index = marked // encoding.size
+        if has_frame.any():
+            preserved = self._preserved(starts[has_frame] // encoding.size, ends[has_frame] // encoding.size, index)
+            index = np.concatenate([index, preserved])
         opcodes = self._first[index] & encoding.opcode_mask
         is_store, is_load = opcodes == encoding.store, opcodes == encoding.load
-        is_local = is_store | is_load
-        # Spills to shared memory are marked too, and ptxas leaves them out of its figures.
-        if not is_local.all() and not np.isin(opcodes[~is_local], encoding.shared).all():
-            return None
+        is_strange = ~(is_store | is_load)
+        if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
+            is_strange &= ~np.isin(opcodes, encoding.shared)
         widths = _WIDTHS[self._last[index] >> encoding.width % 64 & 7]
-        return Spills(offsets, widths * is_store, widths * is_load)
+        offsets, order = index * encoding.size, starts.argsort()
+        bodies = order[starts[order].searchsorted(offsets, "right") - 1]
+        return Spills(offsets, bodies, widths * is_store, widths * is_load, is_strange)
 
-    def may_have_lost_marks(self, marks: int) -> bool:
+    def may_have_lost_marks(self, start: int, end: int, marks: int) -> bool:
         """The record's length has 16 bits, so past 8,191 marks it silently wraps around."""
+        encoding = self._encoding
+        first, last = start // encoding.size, end // encoding.size
 
-        def moves(words: NDArray[Any]) -> int:
-            opcodes = words & self._encoding.opcode_mask
-            return int(np.count_nonzero((opcodes == self._encoding.store) | (opcodes == self._encoding.load)))
+        def moves(step: int) -> int:
+            opcodes = self._first[first:last:step] & encoding.opcode_mask
+            return int(np.count_nonzero((opcodes == encoding.store) | (opcodes == encoding.load))) * step
 
         # A sample rules out nearly all code without touching most of it.
-        return (
-            len(self._first) >= marks + _MOST_MARKS
-            and moves(self._first[::13]) * 13 >= _MOST_MARKS // 2
-            and moves(self._first) >= marks + _MOST_MARKS
-        )
+        return last - first >= marks + _MOST_MARKS and moves(31) >= _MOST_MARKS // 2 and moves(1) >= marks + _MOST_MARKS
 
     def has_own_frame(self, start: int) -> bool:
         """Whether the function at this offset begins by subtracting from the stack pointer."""
@@ -91,42 +94,48 @@ class Code:
             for word in self._first[first : first + 16].tolist()
         )
 
-    def preserved(self, start: int, end: int, marked: NDArray[Any]) -> list[int]:
-        """The offsets at which a function with its own frame saves its caller's registers, and restores them.
+    def _preserved(self, firsts: Integers, lasts: Integers, marked: Integers) -> Integers:
+        """The instructions with which functions save their callers' registers, and restore them.
 
-        The saves are its first unmarked stores. Each puts R2, or a register from R16 up, into a word of the frame,
-        and that word is loaded back into the same register.
+        The saves are a function's first unmarked stores. Each puts R2, or a register from R16 up, into a word
+        of the frame, and the last load of that word puts it back into the same register.
         """
-        size = self._encoding.size
-        first, last = start // size, min(end // size, len(self._first))
-        head = min(first + _REACH, last)
-        skipped = set((marked[marked < head * size] // size).tolist())
-        saves: dict[int, tuple[int, int]] = {}  # by register: displacement and instruction
-        for index, register, displacement in self._moves(first, head, is_store=True):
-            if index not in skipped:
-                if register in saves or not (register == 2 or 16 <= register < 255):
-                    break
-                saves[register] = displacement, index
-        if not saves:
-            return []
-        # The last load of each slot is the restore. Seldom-used code may follow it.
-        slots = {(register, displacement) for register, (displacement, _) in saves.items()}
-        for low in (max(last - _REACH, first), first):
-            restores = {(register, at): index for index, register, at in self._moves(low, last, is_store=False)}
-            if slots <= restores.keys():
-                break
-        return [index * size for slot in slots & restores.keys() for index in (saves[slot[0]][1], restores[slot])]
+        index, slots = self._moves(firsts, np.minimum(firsts + _REACH, lasts), is_store=True)
+        unmarked = ~np.isin(index, marked, kind="sort")
+        index, slots = index[unmarked], slots[unmarked]
+        functions, registers = slots >> 32, slots >> 24 & 0xFF
+        is_save = np.zeros(len(slots), bool)
+        is_save[np.unique(slots >> 24, return_index=True)[1]] = True
+        is_save &= (registers == 2) | ((registers >= 16) & (registers < 255))
+        stops = lasts.copy()
+        np.minimum.at(stops, functions[~is_save], index[~is_save])
+        is_save = index < stops[functions]
+        saves, slots = index[is_save], slots[is_save]
+        found, lows = [saves[:0]], np.maximum(lasts - _REACH, firsts)
+        for _ in ("the function's end", "the rest of it, as seldom-used code may follow the epilogue"):
+            is_open = np.bincount(slots >> 32, minlength=len(firsts)) > 0
+            loads, loaded = self._moves(np.where(is_open, lows, lasts), lasts, is_store=False)
+            _, saved, restored = np.intersect1d(slots, loaded[::-1], return_indices=True)
+            found += [saves[saved], loads[::-1][restored]]
+            saves, slots, lows, lasts = np.delete(saves, saved), np.delete(slots, saved), firsts, lows
+        return np.concatenate(found)
 
-    def _moves(self, first: int, last: int, is_store: bool) -> "zip[tuple[int, int, int]]":
-        """Stores or loads: instruction, register and displacement. Unless it is one word of the frame, register 0."""
-        encoding = self._encoding
-        opcode = encoding.store if is_store else encoding.load
-        indexes = first + (self._first[first:last] & encoding.opcode_mask == opcode).nonzero()[0]
-        words = self._first[indexes]
+    def _moves(self, firsts: Integers, lasts: Integers, is_store: bool) -> tuple[Integers, Integers]:
+        """The stores or loads in some ranges, and for each its range, register and displacement in one number.
+
+        Unless it moves one word of the frame unconditionally, the register is given as 0.
+        """
+        encoding, lengths = self._encoding, np.maximum(lasts - firsts, 0)
+        totals = lengths.cumsum()
+        index = np.arange(totals[-1]) + (firsts - totals + lengths).repeat(lengths)
+        hits = (self._first[index] & encoding.opcode_mask == (encoding.store if is_store else encoding.load)).nonzero()[
+            0
+        ]
+        index = index[hits]
+        words = self._first[index]
         mask = 0xF << encoding.predicate | 0xFF << encoding.base
         is_plain = words & mask == _ALWAYS << encoding.predicate | _STACK_POINTER << encoding.base
-        is_plain &= self._last[indexes] >> encoding.width % 64 & 7 == _WORD
+        is_plain &= self._last[index] >> encoding.width % 64 & 7 == _WORD
         registers = (words >> (encoding.stored_register if is_store else encoding.written_register) & 0xFF) * is_plain
-        return zip(
-            indexes.tolist(), registers.tolist(), (words >> encoding.displacement & 0xFFFFFF).tolist(), strict=True
-        )
+        slots = (registers << 24 | words >> encoding.displacement & 0xFFFFFF).astype(np.int64)
+        return index, slots | totals.searchsorted(hits, "right") << 32

@@ -43,7 +43,9 @@ class Ptxas(Dialect):
         self._warnings: dict[tuple[str, int, int], int] = {}
 
     def feed(self, number: int, text: str) -> bool:
-        match = _LINE.search(text)
+        is_bare_frame = text[:1].isdigit() and text.endswith("spill loads") and len(text) < 90
+        # The message nearly always follows the tool's name; searching for it is much slower.
+        match = None if is_bare_frame else _LINE.match(text, text.find(": ") + 2) or _LINE.search(text)
         if match and "nvlink" in text[: match.start()]:
             return False
         if match:
