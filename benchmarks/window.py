@@ -41,7 +41,9 @@ class Driver:
         QApplication.processEvents()  # the painting
         self._pulse()
         if title:
-            print(f"| {title} | {(self._beat - self._start) * 1000:,.0f} ms | {self._longest * 1000:.0f} ms |", flush=True)
+            print(
+                f"| {title} | {(self._beat - self._start) * 1000:,.0f} ms | {self._longest * 1000:.0f} ms |", flush=True
+            )
 
     def do(self, title, action):
         self.wait(lambda: self.window.shared.client.is_idle, title, action)

@@ -2,9 +2,9 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import compress, count, repeat
 from typing import Any
 
 import numpy as np
@@ -21,37 +21,38 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
     "=": operator.eq, ":": operator.eq, "!=": operator.ne,
 }  # fmt: skip
-_BLOCK = 256  # texts searched at once; most blocks are ruled out by one scan
 
 
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:
     """The distinct values in order of appearance, and each value's index among them."""
-    index = dict(zip(dict.fromkeys(values), count()))
-    return list(index), np.fromiter(map(index.__getitem__, values), np.intp, len(values))
+    firsts: dict[Any, int] = {}
+    first_rows = np.fromiter(map(firsts.setdefault, values, count()), np.intp, len(values))
+    return list(firsts), (first_rows == np.arange(len(values))).cumsum()[first_rows] - 1
 
 
 class _Texts:
-    """One column of text, indexed for searching without regard to case."""
+    """One column of text, for searching without regard to case."""
 
     def __init__(self, distinct: Sequence[str | None], codes: Indexes) -> None:
-        self._distinct, self._codes = distinct, codes
-        self._blocks = [
-            "\0".join([text or "" for text in distinct[start : start + _BLOCK]]).lower().encode(errors="replace")
-            for start in range(0, len(distinct), _BLOCK)
-        ]
+        self._codes = codes
+        self._lowered = [(text or "").lower() for text in distinct]
 
-    def containing(self, text: str) -> Mask:
-        needle = text.encode(errors="replace")
-        found = np.zeros(len(self._distinct) + 1, bool)
-        for start, block in zip(count(0, _BLOCK), self._blocks):
-            if stringzilla.contains(block, needle):
-                size = min(_BLOCK, len(self._distinct) - start)
-                found[start : start + size] = [stringzilla.contains(t, needle) for t in block.split(b"\0")[:size]]
-        return found[self._codes]
-
-    def matching(self, pattern: str) -> Mask:
-        search = re.compile(pattern, re.IGNORECASE).search
-        return np.array([search(text or "") is not None for text in self._distinct], bool)[self._codes]
+    def found(self, term: Term, among: Mask) -> Mask:
+        """Only the rows that earlier terms have left are searched."""
+        result = np.zeros(len(self._lowered), bool)
+        result[self._codes[among]] = True
+        texts = compress(self._lowered, result.tobytes())
+        hits: Iterable[bool]
+        if term.kind == "pattern":
+            # With IGNORECASE, re could not skip ahead to a pattern's first letters, and would be five times slower.
+            pattern = re.sub(
+                r"\\N\{.*?\}|\\.|\(\?P|([A-Z])", lambda match: match[0].lower() if match[1] else match[0], term.text
+            )
+            hits = map(bool, map(re.compile(pattern).search, texts))
+        else:
+            hits = map(stringzilla.contains, texts, repeat(term.text))
+        result[result] = np.frombuffer(bytes(hits), bool)
+        return result[self._codes]
 
 
 class Searchable:
@@ -82,7 +83,13 @@ class Searchable:
 
     @cached_property
     def names(self) -> _Texts:
-        return _Texts(*self.labels("name" if "name" in self.columns else "family"))
+        column = "name" if "name" in self.columns else "family"
+        if column == "name" and "symbol" in self._labels:  # a symbol has one name, which spares hashing the names
+            symbols, codes = self._labels["symbol"]
+            rows = np.zeros(len(symbols), np.intp)
+            rows[codes] = np.arange(self.size)
+            return _Texts(list(map(self.columns["name"].__getitem__, rows.tolist())), codes)
+        return _Texts(*self.labels(column))
 
     @cached_property
     def _symbols(self) -> _Texts:
@@ -91,14 +98,13 @@ class Searchable:
     def mask(self, query: str) -> Mask:
         mask = np.ones(self.size, bool)
         for term in sorted(parse(query), key=lambda term: term.kind in ("text", "pattern")):
-            if mask.any():
-                mask &= self._matches(term) ^ term.negated
+            mask &= self._matches(term, mask) ^ term.negated
         return mask
 
     def replace_figure(self, name: str, values: Sequence[Any]) -> None:
         self._figures[name] = np.array(values, float)
 
-    def _matches(self, term: Term) -> Mask:
+    def _matches(self, term: Term, among: Mask) -> Mask:
         if term.kind == "figure":
             values = self.figure(term.field)
             if term.number is None:
@@ -107,11 +113,10 @@ class Searchable:
         if term.kind == "label":
             distinct, codes = self.labels(term.field)
             return np.array([_label_matches(term, (label or "").lower()) for label in distinct], bool)[codes]
-        find = _Texts.matching if term.kind == "pattern" else _Texts.containing
-        found = find(self.names, term.text)
+        found = self.names.found(term, among)
         # Mangled symbols are searched only for what looks mangled: in them "4" would match almost anything.
         if term.text.lower().lstrip("^").startswith(("_z", "__z", "?", "__nv")):
-            found = found | find(self._symbols, term.text)
+            found = found | self._symbols.found(term, among)
         return found
 
 

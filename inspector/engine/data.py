@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from inspector.core.address import DEVICE, HOST, MISSING, Address
@@ -39,6 +41,14 @@ class Data:
         if baseline:
             self.changes = Searchable(baseline.diff(report).columns)
         self.is_complete = True
+
+    def preparations(self) -> Iterator[object]:
+        """Work for idle moments, a step at a time: the labels of the largest families take long to find."""
+        device = self.trees[DEVICE]
+        families, codes = device.search.labels("family")
+        sizes = np.bincount(codes, minlength=len(families))
+        for code in np.argsort(-sizes)[: min(int((sizes > 300).sum()), 100)].tolist():
+            yield device.labels(tuple(scopes_of(families[code])))
 
     def first_look(self) -> Address | None:
         """The largest group of missing symbols, or else the function that spills most."""

@@ -52,7 +52,11 @@ class TreeOutline:
     ) -> Outline:
         """With `expanded` None, as much is opened as fits on a screen."""
         pages, selected = self._path_to(query, sort, selected)
-        _open(pages, lambda address: self.page(query, sort, address, 0), expanded)
+
+        def size_of(address: Address) -> int:
+            return len(self._data.trees[address.section].level(address, query, *sort).starts)
+
+        _open(pages, lambda address: self.page(query, sort, address, 0), expanded, size_of)
         device = self._data.trees[DEVICE]
         hidden = tuple(at for at, name in enumerate(FIGURES, 2) if np.isnan(device.search.figure(name)).all())
         sizes = [(int(tree.mask(query).sum()), len(tree.table)) for tree in self._data.trees.values()]
@@ -98,24 +102,25 @@ class TreeOutline:
 
 
 def _open(
-    pages: dict[Address | None, Page], page_of: Callable[[Address], Page], expanded: Collection[Address] | None
+    pages: dict[Address | None, Page],
+    page_of: Callable[[Address], Page],
+    expanded: Collection[Address] | None,
+    size_of: Callable[[Address], int] = len,
 ) -> None:
     pending = [row for page in pages.values() for row in page.rows]
-    main = pages[None].rows[-1:]
-    for position, row in enumerate(pending):
+    on_only_path = pages[None].rows[-1:]
+    for row in pending:
         if not row.address or not row.has_children or row.address in pages or len(pending) > _MOST_ROWS:
             continue
         if expanded is not None:
-            page = page_of(row.address) if row.address in expanded else None
-        elif row in main or (len(pending) < _SCREENFUL and not row.address.symbol):
-            page = page_of(row.address)
-            is_only_way = row in main or (position == len(pending) - 1 and pending[position - 1].address in pages)
-            page = page if is_only_way or len(pending) + page.total <= _SCREENFUL else None
+            opens = row.address in expanded
         else:
-            page = None
-        if page:
-            pages[row.address] = page
+            has_room = len(pending) < _SCREENFUL and len(pending) + size_of(row.address) <= _SCREENFUL
+            opens = row in on_only_path or (has_room and not row.address.symbol)
+        if opens:
+            page = pages[row.address] = page_of(row.address)
             pending += page.rows
+            on_only_path += page.rows if page.total == 1 and row in on_only_path else []
 
 
 def _row(tree: Tree, node: Node, parent: Address | None) -> Row:

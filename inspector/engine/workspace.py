@@ -107,6 +107,9 @@ class Workspace:
                 self._publish(shown, self._state)
             finished = Finished([describe(error)]) if isinstance(error, Exception) else Finished([], "Cancelled.")
         self._send(finished._replace(was_requested=not change.is_automatic))
+        for _ in self.data.preparations():
+            if not self._jobs.empty():
+                break
 
     def _apply(self, change: Change, loader: Loader, previewer: Loader) -> Finished:
         due = time.monotonic() + _PREVIEW_AFTER

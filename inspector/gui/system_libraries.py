@@ -16,6 +16,9 @@ _ALWAYS = {
 _X11 = {
     "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
     "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
+    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
     "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
     "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
     "libxcb-xkb.so.1": ("libxcb-xkb1", "libxcb"),
@@ -31,18 +34,23 @@ def _is_installed(library: str) -> bool:
     return True
 
 
+def _platform() -> str:
+    return os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+
+
+def absent_libraries() -> dict[str, tuple[str, str]]:
+    needed = {**_ALWAYS, **(_X11 if _platform() == "xcb" else {})} if sys.platform == "linux" else {}
+    return {library: packages for library, packages in needed.items() if not _is_installed(library)}
+
+
 def obstacle() -> str | None:
     """Why the window cannot open. Qt itself would abort with no word of the package to install."""
-    if sys.platform != "linux":
-        return None
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
-    needed = {**_ALWAYS, **(_X11 if platform == "xcb" else {})}
-    if absent := {library: packages for library, packages in needed.items() if not _is_installed(library)}:
+    if absent := absent_libraries():
         debian, fedora = (" ".join(dict.fromkeys(names)) for names in zip(*absent.values(), strict=True))
         return (
             f"the window needs {', '.join(absent)}.\n  Debian, Ubuntu: sudo apt install {debian}\n"
             f"  Fedora: sudo dnf install {fedora}\nThe command line, kinspect, works without them."
         )
-    if platform == "xcb" and not os.environ.get("DISPLAY"):
+    if sys.platform == "linux" and _platform() == "xcb" and not os.environ.get("DISPLAY"):
         return "there is no display. The command line, kinspect, works without one."
     return None

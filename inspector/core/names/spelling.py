@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from inspector.core.names.structure import Structure
+from inspector.core.names.structure import Structure, without_tags
 
 _STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
 _SYNONYMS = {
@@ -18,11 +18,13 @@ _SYNONYMS = {
 _SYNONYM = re.compile("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
 _SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))")
 _LITERAL = re.compile(r"(?<![\w$#])(\d+)[ul]+\b")
+_SUFFIX = re.compile(r"\d[ul]")  # far quicker to rule out than a whole literal
 _GNU_LAMBDA = re.compile(r"\{lambda(\([^{}]*\))#(\d+)\}")
-_ABI = re.compile(r"\b(?<=std::)(?:__cxx11|__1|__ndk1|__debug|__cxx1998)::|\[abi:\w*\]")
+_ABI = re.compile(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
 # Types that are the same on one platform and different on another, or differ only in sign.
 _LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
-_LOOKALIKE = re.compile(r"\b(?:long long|signed char|unsigned char|char8_t)\b")
+_LOOKALIKE = re.compile(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
+_BEFORE_PART, _AFTER_PART = re.compile(r"(?:[\w:]|signed |long )$"), re.compile(r"\w| long")
 _NVCC_UNIT = re.compile(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
 _LINK_HOOK = "__cudaRegisterLinkedBinary"
 _UNIT_FILE = re.compile(r"_(\d{1,3})_(?=[A-Za-z_])")
@@ -32,8 +34,10 @@ def canonical(name: str) -> str:
     """The same text for the same name, whichever demangler or linker wrote it."""
     if "{lambda" in name:
         name = _GNU_LAMBDA.sub(lambda m: f"'lambda{int(m[2][:9]) - 2 if m[2] != '1' else ''}'{m[1]}", name)
-    name = _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], name)
-    return _LITERAL.sub(r"\1", _SPACE.sub("", name))
+    if any(text in name for text in _SYNONYMS):
+        name = _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], name)
+    name = _SPACE.sub("", name.replace(", ", ",").replace(" >", ">"))
+    return _LITERAL.sub(r"\1", name) if _SUFFIX.search(name) else name
 
 
 def key(structure: Structure) -> str:
@@ -56,18 +60,29 @@ def shape(structure: Structure) -> str:
     """A signature with the template arguments blanked out: the same for instantiations of one overload."""
     signature = without_abi(canonical(structure.signature))
     for argument in sorted({without_abi(canonical(text)) for text in structure.arguments}, key=len, reverse=True):
-        if argument in signature:
-            signature = re.sub(rf"(?<![\w:])(?<!signed )(?<!long ){re.escape(argument)}(?!\w| long)", "T", signature)
+        head, *pieces = signature.split(argument) if argument else [signature]
+        for piece in pieces:
+            is_part = _BEFORE_PART.search(head[-7:]) or _AFTER_PART.match(piece)
+            head += (argument if is_part else "T") + piece
+        signature = head
     return signature
 
 
 def without_abi(name: str) -> str:
     """A name without inline namespaces of the standard library and ABI tags, as source code writes it."""
-    return _ABI.sub("", name) if "::__" in name or "[abi:" in name else name
+    return without_tags(_ABI.sub("", name) if "::__" in name else name)
 
 
 def without_lookalikes(name: str) -> str:
-    return _LOOKALIKE.sub(lambda match: _LOOKALIKES[match[0]], name)
+    if not any(text in name for text in _LOOKALIKES):
+        return name
+    return _LOOKALIKE.sub(lambda match: _LOOKALIKES.get(match[0], match[0]), name)
+
+
+def lookalike_pairs(first: str, second: str) -> list[tuple[str, str]]:
+    """The types in which two names differ, if they are equal without their lookalikes."""
+    pairs = zip(_LOOKALIKE.findall(first), _LOOKALIKE.findall(second), strict=False)
+    return [(a, b) for a, b in dict.fromkeys(pairs) if a != b]
 
 
 @lru_cache(maxsize=1 << 14)

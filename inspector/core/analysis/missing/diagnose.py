@@ -9,7 +9,6 @@ from inspector.core.arch import natural
 from inspector.core.gpus import runs_on
 from inspector.core.names import spelling
 from inspector.core.names.demangle import is_mangled
-from inspector.core.names.labels import difference
 
 _DEVICE_LINK = (
     "Code compiled with -rdc=true has not been device-linked. Link with nvcc, or add the object that `nvcc -dlink` "
@@ -165,8 +164,7 @@ def _lookalike(wanted: Entity, family: Family) -> Diagnosis | None:
         found = family.definitions[entity.name][0]
         if entity.plain == wanted.plain:
             return _result("abi-mismatch", _abi_advice(wanted.exact, entity.exact), entity, found)
-        runs = difference(wanted.plain, entity.plain)
-        pairs = dict.fromkeys((a, b) for (a, differs), (b, _) in zip(*runs, strict=True) if differs)
+        pairs = spelling.lookalike_pairs(wanted.plain, entity.plain)
         if all({a, b} != {"signed char", "unsigned char"} for a, b in pairs):  # int8_t is no slip for uint8_t
             swaps = ", and ".join(f"`{b}` where `{a}` is needed" for a, b in pairs)
             detail = f"{{}} has {swaps}. They are distinct types even when equal in size."
@@ -202,8 +200,8 @@ def _key_function(wanted: Entity, family: Family | None) -> Diagnosis:
 
 def _other_signature(wanted: Entity, family: Family) -> Diagnosis | None:
     structure = wanted.structure
-    if structure.parameters is None or (wanted.arguments and spelling.shape(structure) in family.shapes):
-        return None  # this overload exists, for other arguments
+    if structure.parameters is None:
+        return None
     overloads = [
         entity
         for entity in family.by_arguments.get((structure.special, wanted.arguments), ())
@@ -211,7 +209,8 @@ def _other_signature(wanted: Entity, family: Family) -> Diagnosis | None:
         if entity.structure.parameters is not None
         and (wanted.arguments or not all(found.flags & records.WEAK for found in family.definitions[entity.name]))
     ]
-    if not overloads:
+    # If this overload exists for other arguments, it only lacks an instantiation.
+    if not overloads or (wanted.arguments and spelling.shape(structure) in family.shapes):
         return None
     words = set(wanted.plain.replace("(", ",").replace(")", ",").split(","))
     entity = min(overloads[:64], key=lambda e: len(words ^ set(e.plain.replace("(", ",").replace(")", ",").split(","))))

@@ -19,7 +19,8 @@ _PHRASES = (
     ("", "に対する定義されていない参照"), ("", "ye tanımsız başvuru"),
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
-_QUOTED = re.compile(rf"(?:symbol )?[{_OPENING}]? ?(.+?) ?([{_CLOSING}])?(?:, version '(.+)')?(?:(?<!\.)\.)?")
+_QUOTE_START = re.compile(rf"(?:symbol )?[{_OPENING}]? ?")
+_QUOTE_END = re.compile(rf" ?([{_CLOSING}])(?:, version '([^']+)')?\.?$")
 _TOOL = re.compile(r"^(?:.*[/\\ ])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *")
 _PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
@@ -35,7 +36,7 @@ _BY_TRIGGER = {max(_ACCENT.split(after or before[1:]), key=len): (before, after)
 @cache
 def _pattern(before: str, after: str) -> re.Pattern[str]:
     start, end = (_ACCENT.sub(".{1,2}", words) for words in (before, after))
-    return re.compile(rf"(?i:{start or '(?=`)'}) ?(?P<quoted>.+?) ?{end or '$'}")
+    return re.compile(rf"(?i:{start or '(?=`)'}) ?(?P<quoted>{'.+?' if end else '.+'}) ?{end}")
 
 
 class GnuLd(BlockDialect):
@@ -66,9 +67,11 @@ class GnuLd(BlockDialect):
         return False
 
     def _undefined(self, number: int, before: str, match: re.Match[str]) -> bool:
-        quoted = _QUOTED.fullmatch(match["quoted"])
-        if not quoted or (match["quoted"][0] not in _OPENING and not before.rstrip().endswith((":", "："))):
+        quoted = match["quoted"]
+        if quoted[0] not in _OPENING and not before.rstrip().endswith((":", "：")):
             return False
+        end = _QUOTE_END.search(quoted, max(len(quoted) - 60, 1))
+        symbol = _QUOTE_START.sub("", quoted[: end.start() if end else None], count=1)
         location: str | None = _SEVERITY.sub("", _TOOL.sub("", before), count=1)
         is_gold = before.rstrip().endswith("error:")
         referrer, function = (None, None) if is_gold else self._context
@@ -80,9 +83,8 @@ class GnuLd(BlockDialect):
             referrer, function = self._by_stem.get(_stem(location), self._context) if is_unit else self._context
         if location and "function " in location:
             location, _, function = location.partition("function ")
-        cut = not quoted[2] and match["quoted"][0] in _OPENING
-        self.start(number, quoted[1], object=referrer, function=function, version=quoted[3], cut=cut,
-                   location=(location or "").rstrip(": ") or None)  # fmt: skip
+        self.start(number, symbol, object=referrer, function=function, version=end and end[2],
+                   cut=not end and quoted[0] in _OPENING, location=(location or "").rstrip(": ") or None)  # fmt: skip
         self.hunger = 1
         return True
 

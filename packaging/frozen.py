@@ -1,0 +1,13 @@
+"""The entry point of both programs in a PyInstaller build, and of their child processes."""
+
+import os
+import sys
+
+from inspector.core.loading import worker
+
+worker.run_if_child()
+if os.path.basename(sys.executable).startswith("kinspect"):
+    from inspector.cli.main import main
+else:
+    from inspector.gui.launch import main
+main()
