@@ -43,7 +43,9 @@ def details(data: Data, query: str, address: Address, depth: int) -> Details:
     table = (data.occupancy if address.section == DEVICE else tree.table).take(rows.tolist()[:1000])
     name = table[0]["name"]
     layout = folded(name[:_LONGEST_NAME], depth)
-    blocks = [_code("", layout), *changes]
+    is_long = len(layout) > 3  # it would push the figures out of sight
+    title = [shown(brief(name).removeprefix("void "), 130)] if is_long else layout
+    blocks = [_code("", title), *changes]
     can_fix = False
     if address.section == DEVICE:
         blocks += _function(table, address, data.block_size)
@@ -53,9 +55,12 @@ def details(data: Data, query: str, address: Address, depth: int) -> Details:
         code = fix.fix(table, data.report.missing_search.kernel_families()) if data.is_complete else ""
         blocks += _missing(table[0], code)
         can_fix = bool(code)
-    blocks.append(_code("Symbol", [shown(address.symbol, 1500)]) if address.symbol != name else Block())
+    context_at = len(blocks)
+    blocks += [_code("Name", layout)] * is_long + [_code("Symbol", [shown(address.symbol, 1500)])] * (
+        address.symbol != name
+    )
     can_unfold = any("<…>" in line for line in layout)
-    return Details(blocks, name, address.symbol, can_fix, can_unfold, len(blocks) - 1 - (address.section == DEVICE))
+    return Details(blocks, name, address.symbol, can_fix, can_unfold, context_at)
 
 
 def _code(heading: str, lines: list[str]) -> Block:
@@ -101,8 +106,9 @@ def _function(table: Table, address: Address, block_size: int) -> list[Block]:
         facts.append(
             f"{advice.counted(row['registers_fewer'], 'register')} fewer would give {row['next_occupancy']:g}%."
         )
-    figures = _table("", table, _FIGURES, index if len(table) > 1 else -1)
-    return [Block(text=shown(" ".join(facts), 1500)), figures if figures.table[0] else Block()]
+    order = range(len(table)) if index < 4 else [index, *range(index), *range(index + 1, len(table))]  # in sight
+    figures = _table("", table.take(order), _FIGURES, order.index(index) if len(table) > 1 else -1)
+    return [figures if figures.table[0] else Block(), Block(text=shown(" ".join(facts), 1500))]
 
 
 def _changes(data: Data, address: Address) -> list[Block]:

@@ -107,6 +107,12 @@ class Heatmaps:
         family, symbol, arch = (search.columns[name][row] for name in ("family", "symbol", "arch"))
         return Address(DEVICE, tuple(scopes_of(family)), symbol, arch, 0)
 
+    def has_siblings(self, address: Address) -> bool:
+        """Whether drilling into the family would show more than its row does."""
+        device = self._data.trees[DEVICE]
+        symbols = device.search.labels("symbol")[1][device.rows(address, family_only=True)]
+        return not len(symbols) or bool(symbols.min() != symbols.max())
+
     def cell(self, spec: MapSpec, address: Address) -> int | None:
         """The worst cell that holds a part of the selection."""
         _, result, search, rows = self._drawn(spec)

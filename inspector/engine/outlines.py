@@ -28,7 +28,7 @@ def shown(text: str, width: int = 300) -> str:
 
 
 def byte_size(size: float) -> str:
-    power = min(max(int(size).bit_length() - 1, 0) // 10, 3)
+    power = sum(size >= 1000 * 1024**step for step in range(3))
     value = size / 1024**power
     return f"{value:,.{int(power > 0 and value < 100)}f} {('B', 'KiB', 'MiB', 'GiB')[power]}"
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from inspector.core.address import MISSING
 from inspector.core.analysis.advice import counted, remarks
@@ -15,13 +16,15 @@ from inspector.core.errors import Cancelled, describe
 from inspector.core.loading import inputs
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
-from inspector.core.records import EVERYTHING, Source
+from inspector.core.records import EVERYTHING, Findings, Source
 from inspector.core.report import Report
 from inspector.engine.data import Data
 from inspector.engine.messages import Finished, Overview, Progress, SourceInfo
 
 _WATCH_SECONDS = 0.7
 _PREVIEW_AFTER = 0.3  # seconds of loading after which what has been read is shown
+
+_descriptions: WeakKeyDictionary[Findings, str] = WeakKeyDictionary()
 
 
 class _State(NamedTuple):
@@ -201,12 +204,15 @@ def _labelled(state: _State) -> dict[str, Source]:
 
 def _description(source: Source) -> str:
     findings = source.findings
+    if findings in _descriptions:
+        return _descriptions[findings]
+    host = [table.names for table in findings.tables if table.platform != "cuda"]
     counts = {
         "member": len(set(findings.members)),
         "kernel": len({row.symbol for row in findings.functions if row.kind == "kernel"}),
         "function": len({row.symbol for row in findings.functions if row.kind != "kernel"}),
-        "host symbol": sum(len(table.names) for table in findings.tables if table.platform != "cuda"),
+        "host symbol": len(set().union(*host)),
         "undefined symbol": len({reference.symbol for reference in findings.references}),
     }
     found = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
-    return f"{source.format}: {found or 'nothing found'}"
+    return _descriptions.setdefault(findings, f"{source.format}: {found or 'nothing found'}")

@@ -27,6 +27,7 @@ class DetailsPanel(Panel):
         self.view.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.details = Details([])
         self._depth = _DEPTH
+        self._is_unfolding = False
         self.fold_button = widgets.button("Fold", "Show fewer levels of template arguments", lambda: self.unfold(-1))
         self.unfold_button = widgets.button("Unfold", "Show more levels of template arguments", lambda: self.unfold(1))
         self.name_button = widgets.button("Copy name", "Copy the demangled name", self.copy_name)
@@ -46,9 +47,11 @@ class DetailsPanel(Panel):
 
     def unfold(self, step: int) -> None:
         self._depth = max(self._depth + step, 0)
+        self._is_unfolding = True
         self.refresh()
 
     def follow_selection(self) -> None:
+        self._is_unfolding = False
         self.refresh()
 
     def refresh(self, keep_view: bool = False) -> None:
@@ -57,7 +60,9 @@ class DetailsPanel(Panel):
 
         def arrived(details: Details) -> None:
             self._show(details)
-            if details.symbol:
+            if self._is_unfolding:
+                self.view.scrollToAnchor("Name")
+            elif details.symbol:
                 client.ask("details context", "context", selection, lane=CONTEXT, then=self._add_context)
 
         if selection:
@@ -67,13 +72,14 @@ class DetailsPanel(Panel):
 
     def _add_context(self, blocks: list[Block]) -> None:
         if blocks:
-            position, own, at = self.view.verticalScrollBar().value(), self.details.blocks, self.details.context_at
+            own, at = self.details.blocks, self.details.context_at
             self._show(self.details._replace(blocks=own[:at] + blocks + own[at:]))
-            self.view.verticalScrollBar().setValue(position)
 
     def _show(self, details: Details) -> None:
+        position = self.view.verticalScrollBar().value() if details.name == self.details.name else 0
         self.details = details
         self.view.setHtml("".join(map(_html, details.blocks)))
+        self.view.verticalScrollBar().setValue(position)
         self.show_empty("" if details.blocks else "Select something in the tree, the heatmap or the missing symbols.")
         self.fold_button.setVisible(self._depth > 0 and "<" in details.name and len(details.name) > 100)
         self.unfold_button.setVisible(details.can_unfold)
@@ -98,7 +104,8 @@ class DetailsPanel(Panel):
 
 
 def _html(block: Block) -> str:
-    parts = [f'<p style="margin:8px 0 0 0"><b>{html.escape(block.heading)}</b></p>'] * bool(block.heading)
+    heading = html.escape(block.heading)
+    parts = [f'<p style="margin:8px 0 0 0"><a name="{heading}"><b>{heading}</b></a></p>'] * bool(heading)
     parts += [f'<p style="margin:3px 0">{html.escape(block.text)}</p>'] * bool(block.text)
     marked = f"background-color:{theme.marker().name()}"
     if block.code:

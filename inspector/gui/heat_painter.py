@@ -49,7 +49,7 @@ class HeatPainter:
         if picture.scale == "states":
             return "unreferenced" if not count else "missing" if value else "defined"
         if not count:
-            return "no such function"
+            return "nothing changed" if picture.scale == "diverging" else "no such function"
         figure = "unknown" if isnan(value) else f"{value:,.10g} ({picture.unit})"
         doubt = ", some unknown" * (picture.incomplete[cell] and not isnan(value))
         return f"{picture.title}: {figure}\n{count:,} function{'s' * (count > 1)}{doubt}"
@@ -103,7 +103,7 @@ class HeatPainter:
             caption("blank: neither defined nor referenced in what is open")
             return
         sample(float("nan"), "unknown", 24)
-        caption("blank: absent")
+        caption("blank: unchanged" if picture.scale == "diverging" else "blank: absent")
         for value in self._steps():
             sample(value)
         caption(picture.unit)

@@ -44,6 +44,7 @@ class _Model(QAbstractTableModel):
         picture = self._view.picture
         description = self._view.heat().describe(self._view.cell_of(index))
         text = f"{picture.rows[index.row()]}\n{picture.columns[index.column()]}\n{description}"
+        text += "\nClick to drill in." * (picture.spec.down == "family" and role == _TOOLTIP)
         return widgets.tooltip(text) if role == _TOOLTIP else text
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:

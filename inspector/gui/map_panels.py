@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from inspector.core.address import DEVICE, MISSING, Address
 from inspector.core.errors import InputError
@@ -64,10 +65,13 @@ class MapPanel(Panel):
     def follow_selection(self) -> None:
         selection = self.shared.selection
         if selection and self.leads_elsewhere(selection):
-            self.spec = MapSpec("", self.spec.metric, selection.family)
-            self.refresh()
+            self._turn_to(selection)
         else:
             self._mark_selection()
+
+    def _turn_to(self, address: Address) -> None:
+        self.spec = MapSpec("", self.view.picture.spec.metric, address.family)
+        self.refresh()
 
     def leads_elsewhere(self, selection: Address) -> bool:
         """Whether to turn to the selection's family."""
@@ -81,8 +85,10 @@ class MapPanel(Panel):
         def found(address: Address | None) -> None:
             self.shared.select(address, self)
             if drill and address:
-                self.spec = MapSpec("", self.view.picture.spec.metric, address.family)
-                self.refresh()
+                channel = f"{self._source} choice"
+                self.shared.client.ask(
+                    channel, "heatmap.has_siblings", address, then=lambda has: self._turn_to(address) if has else None
+                )
 
         self.shared.client.forget(f"{self._source} cell")
         self.shared.client.ask(
@@ -93,12 +99,19 @@ class MapPanel(Panel):
 class HeatmapPanel(MapPanel):
     def __init__(self, shared: Shared) -> None:
         super().__init__(shared, "Heatmap", "heatmap")
-        self.back_button = widgets.button("‹ All", "Back to all families (Backspace)", self.back)
+        self.back_button = widgets.button("‹ All families", "Back to all families (Backspace)", self.back)
         self.metric_box = widgets.chooser("Metric", lambda: self._set(metric=self.metric_box.currentData()), width=12)
         self.down_box = widgets.chooser("Rows", lambda: self._set(down=self.down_box.currentData()), width=8)
         self.across_box = widgets.chooser("Columns", lambda: self._set(across=self.across_box.currentData()), width=12)
         self.image_button = widgets.button("Image…", "Save the heatmap as PNG or SVG", self.save_image)
-        self.lead_with(self.back_button, self.metric_box, self.down_box, self.across_box)
+        self._family = widgets.ElidedLabel()
+        self._trail = QWidget()
+        trail = QHBoxLayout(self._trail)
+        trail.setContentsMargins(6, 0, 6, 2)
+        trail.addWidget(self.back_button)
+        trail.addWidget(self._family, 1)
+        self.body.insertWidget(1, self._trail)
+        self.lead_with(self.metric_box, self.down_box, self.across_box)
         self.end_with(self.image_button)
         self.view.clicked.connect(self._drill)
         self.view.activated.connect(self._drill)
@@ -128,7 +141,8 @@ class HeatmapPanel(MapPanel):
     def show_picture(self, picture: Map) -> None:
         super().show_picture(picture)
         spec = picture.spec
-        self.back_button.setVisible(spec.family is not None)
+        self._trail.setVisible(spec.family is not None)
+        self._family.show_text(printable(spec.family or ""))
         self.image_button.setEnabled(not picture.empty)
         for combo, choices, current in (
             (self.metric_box, picture.metrics, spec.metric),
@@ -137,7 +151,6 @@ class HeatmapPanel(MapPanel):
         ):
             widgets.fill(combo, choices, current)
             combo.setVisible(bool(choices) and bool(self.shared.overview.functions))
-        self.summary.show_text(printable(spec.family or "") or ("" if picture.empty else "Click a cell to drill in"))
 
     def save_image(self) -> None:
         picture, font, palette, shared = self.view.picture, self.font(), self.palette(), self.shared

@@ -31,7 +31,7 @@ class SourcesPanel(QTreeWidget):
         self.header().resizeSection(_CLOSE, 22)
         self.customContextMenuRequested.connect(self._show_menu)
         self.itemClicked.connect(lambda item, column: self.close_chosen() if column == _CLOSE else None)
-        QShortcut(QKeySequence.StandardKey.Delete, self, self.close_chosen, context=Qt.ShortcutContext.WidgetShortcut)
+        QShortcut(QKeySequence("Del"), self, self.close_chosen, context=Qt.ShortcutContext.WidgetShortcut)
         shared.client.changed.connect(self.show_overview)
 
     def show_overview(self, overview: Overview) -> None:

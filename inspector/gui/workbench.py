@@ -120,14 +120,10 @@ class Workbench(QSplitter):
             (self.unchecked, "Unchecked", overview.unchecked),
         ):
             self.lower_tabs.setTabText(self.lower_tabs.indexOf(panel), f"{title} ({count:,})" if count else title)
-        for tabs, page, shown in (
-            (self.lower_tabs, self.grid, overview.missing),
-            (self.lower_tabs, self.unchecked, overview.unchecked),
-            (self.upper_tabs, self.changes, overview.comparing),
-        ):
-            if not shown and tabs.currentWidget() is page:
-                tabs.setCurrentIndex(0)
-            tabs.setTabVisible(tabs.indexOf(page), bool(shown))
+        for page, count in ((self.grid, overview.missing), (self.unchecked, overview.unchecked)):
+            if not count and self.lower_tabs.currentWidget() is page:
+                self.lower_tabs.setCurrentIndex(0)
+            self.lower_tabs.setTabVisible(self.lower_tabs.indexOf(page), bool(count))
         content = bool(overview.functions), bool(overview.missing)
         if content != self._content and overview.sources:
             self._content = content

@@ -29,7 +29,8 @@ def _arguments(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8)
 def _sibling_labels(names: tuple[str, ...]) -> list[str]:
-    return [label or name for label, name in zip(sibling_labels(names), names, strict=True)]
+    labels = sibling_labels(names) if len(names) > 1 or parse(names[0]).arguments else names
+    return [label or name for label, name in zip(labels, names, strict=True)]
 
 
 class Axes:

@@ -110,7 +110,20 @@ def _indented(parts: list[str], width: int) -> list[str]:
             stack.append(index in broken)
         if token in ("<", "(", ",") and stack and stack[-1]:
             lines.append("  " * sum(stack))
-    return lines
+    return _packed(lines, width)
+
+
+def _packed(lines: list[str], width: int) -> list[str]:
+    """Short items of one bracket share a line."""
+    packed = lines[:1]
+    for line in lines[1:]:
+        last, item = packed[-1], line.lstrip()
+        are_items = last.endswith(",") and not last.lstrip().startswith((">", ")")) and not item.endswith(("<", "("))
+        if are_items and len(last) + len(item) < width:
+            packed[-1] += f" {item}"
+        else:
+            packed.append(line)
+    return packed
 
 
 def difference(wanted: str, found: str) -> tuple[list[tuple[str, bool]], list[tuple[str, bool]]]:
