@@ -1,4 +1,4 @@
-"""Compares `kinspect kernels` with `cuobjdump -res-usage`, row by row, on the libraries given.
+"""Compares `kinspect kernels` with `cuobjdump -res-usage`, row by row, on the shared libraries given.
 
 Usage: python benchmarks/agreement.py LIBRARY...     (cuobjdump must be on PATH)
 """

@@ -26,6 +26,7 @@ def test_a_snapshot_of_format_version_1_opens_whole():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        ('```json\n{"schema": 1, "rows": []}\n```', "not valid JSON"),
         ('{"schema": 2, "rows": []}', "version 2"),
         ('{"schema": 1, "rows": [{"symbol": "f", "arch": null, "registers": "8"}]}', "`registers`"),
         ('{"schema": 1, "rows": [{"family": "f", "count": 1}]}', "not a kernel"),

@@ -9,6 +9,8 @@ import random_kernels
 from support import BUILT, FIXTURES, RESOURCES, needs, one, opened, picked, ptxas_says, shell
 
 from inspector.core.readers.device.spills import Code
+from inspector.core.readers.elf_tables import Elf
+from inspector.core.readers.span import Span
 
 
 def assert_agrees_with_ptxas(rows, log):
@@ -120,6 +122,13 @@ def test_equal_repeats_are_counted_and_unequal_ones_kept_apart(write):
     twice = opened(write("twice.fatbin", (BUILT / "zstd.fatbin").read_bytes() * 2)).kernels()
     assert {row["copies"] for row in twice} == {2} and len(twice) == len(opened("zstd.fatbin").kernels())
     assert len(opened("sm_90.cubin", "sm_90-ptxas-12.4.cubin").kernels('"blend<float, 28>"')) == 2
+
+
+def test_shared_memory_whose_section_is_not_linked_to_the_code(write):
+    data = bytearray((BUILT / "sm_75.cubin").read_bytes())
+    index = Elf(Span.over(bytes(data))).named(".nv.shared._ZN4demo4tileEPf")
+    struct.pack_into("<I", data, struct.unpack_from("<Q", data, 0x28)[0] + index * 64 + 44, 0)  # sh_info
+    assert one(opened(write("a.cubin", data)).kernels(), "tile")["shared_bytes"] == 1200
 
 
 def test_ptx_states_no_resources():

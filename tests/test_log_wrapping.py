@@ -35,6 +35,7 @@ WRAPPINGS = {
     "80 columns": hard_wrapped(80),
     "120 columns": hard_wrapped(120),
     "PowerShell's wrapping": lambda text: "\n".join(textwrap.fill(line, 119) for line in text.splitlines()),
+    "no-break spaces": lambda text: text.replace(" ", "\xa0"),
     "CRLF": lambda text: text.replace("\n", "\r\n"),
     "no last line feed": str.rstrip,
     "byte-order mark": lambda text: text.encode("utf-8-sig"),

@@ -124,6 +124,7 @@ FORMS = {
     "old GNU ld": f"main.o: In function `main':\nmain.cpp:(.text+0x1d): undefined reference to `{SUM}'",
     "GNU ld, straight quotes": f"/usr/bin/ld: main.o:main.cpp:(.text+0x1d): undefined reference to '{SUM}'",
     "GNU ld, archive": f"/usr/bin/ld: libm.a(main.o): in function `main':\nm.cpp:(.text+0x9): undefined reference to `{SUM}'",
+    "GNU ld, with a remark after it": f"ld: main.o:m.cpp:(.text+0x9): undefined reference to `{SUM}' (why?)",
     "GNU ld, DSO": f"/usr/bin/ld: main.o: undefined reference to symbol '{MANGLED}@@GEO_1'",
     "German": f"/usr/bin/ld: main.o: in Funktion »main«:\nm.cpp:(.text+0x9): Warnung: undefinierter Verweis auf »{SUM}«",
     "French": f"ld\xa0: main.o\xa0: dans la fonction «\xa0main\xa0»\xa0:\nm.cpp:(.text+0x9)\xa0: référence indéfinie vers «\xa0{SUM}\xa0»",

@@ -26,6 +26,7 @@ def test_sizes_of_a_compressed_file_are_those_of_its_parts():
     for arch in ("sm_75", "sm_90"):
         assert 0 <= by_arch[arch]["bytes"] - (BUILT / f"{arch}.cubin").stat().st_size < 200  # its header
         assert by_arch[arch]["stored_bytes"] < by_arch[arch]["bytes"] / 2
+    assert (by_arch["sm_90"]["images"], by_arch["sm_90"]["functions"]) == (1, 9)
     code = sum(row["code_bytes"] for row in report.kernels("kind:kernel"))
     assert one(report.sizes("category"), "machine code")["bytes"] == code
     assert one(report.sizes("category"), "PTX")["bytes"] > 0

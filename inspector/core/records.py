@@ -130,6 +130,7 @@ class Findings:
         self.references: list[Reference] = []
         self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
         self.extents: list[Extent] = []
+        self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
         self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
         self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
         self.archs_with_lines: list[str] = []  # those whose spilling code has line information

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 from inspector.core.loading.naming import Names
@@ -12,7 +13,7 @@ from inspector.core.table import Table
 
 GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")
 HOST = "host code and other data"
-_PIECE = (*Function._fields, "source", "category")
+_FIELDS = "symbol", "arch", "member", "kind", "code_bytes", "size_bytes", "stored_bytes"
 
 
 def by_name(by: str, query: str) -> bool:
@@ -22,58 +23,70 @@ def by_name(by: str, query: str) -> bool:
 
 def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> Table:
     sources = [source for source in sources if source.is_binary]
-    pieces = _pieces(sources, with_functions=by_name(by, query))
+    fields = Function._fields if query.strip() else _FIELDS
+    pieces = _pieces(sources, fields, with_functions=by != "category" or bool(query.strip()))
     if by_name(by, query):
+        symbols = pieces.columns["symbol"]
         for column, known in (("name", names.name), ("family", names.family)):
-            pieces.columns[column] = [known.get(symbol, symbol) for symbol in pieces.columns["symbol"]]
-    pieces = pieces.filter(query)
-    return _duplicates(pieces) if by == "duplicates" else _grouped(pieces, by)
+            pieces.columns[column] = list(map(known.get, symbols, symbols))
+    if by == "duplicates":
+        return _duplicates(pieces.filter(query))
+    table = _grouped(pieces.filter(query), by)
+    if by in ("arch", "source", "member"):
+        images = Counter(
+            {"arch": arch, "source": source.label, "member": member}[by]
+            for source in sources
+            for arch, member in source.findings.images
+        )
+        table.columns["images"] = list(map(images.get, table.columns["name"]))
+    return table
 
 
-def _pieces(sources: Sequence[Source], with_functions: bool) -> Table:
+def _pieces(sources: Sequence[Source], fields: Sequence[str], with_functions: bool) -> Table:
     """Bytes that no function owns are named for their category, in square brackets."""
-    rows: list[tuple[Any, ...]] = []
+    rows: list[Function] = []
+    labels: list[str] = []
+    categories: list[str] = []
     for source in sources:
         rest = source.size
         if with_functions:
-            place = source.label, "functions"
-            rows += [row + place for row in source.findings.functions if row.size_bytes is not None]
+            rows += [row for row in source.findings.functions if row.size_bytes is not None]
+            categories += ["functions"] * (len(rows) - len(categories))
         totals: dict[tuple[str, str | None, str | None], list[int]] = {}
         for extent in source.findings.extents:
             rest += extent.stored if extent.category == UNPACKED else -extent.stored
             if extent.category != UNPACKED and not (with_functions and extent.owned):
-                total = totals.setdefault((extent.category, extent.arch, extent.member), [0, 0])
+                total = totals.setdefault(extent[:3], [0, 0])
                 total[0] += extent.size
                 total[1] += extent.stored
         totals[HOST, None, None] = [rest, rest]
-        rows += [
-            (
-                *Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored),
-                source.label,
-                category,
-            )
-            for (category, arch, member), (size, stored) in totals.items()
-            if size or stored
-        ]
-    return Table.of(_PIECE, rows)
+        for (category, arch, member), (size, stored) in totals.items():
+            if size or stored:
+                rows.append(Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored))
+                categories.append(category)
+        labels += [source.label] * (len(rows) - len(labels))
+    columns: dict[str, Sequence[Any]] = {name: list(map(attrgetter(name), rows)) for name in fields}
+    return Table({**columns, "source": labels, "category": categories})
 
 
 def _grouped(pieces: Table, by: str) -> Table:
     columns = pieces.columns
-    keys = columns["name" if by == "kernel" else by]
-    size: Counter[str | None] = Counter()
-    stored: Counter[str | None] = Counter()
-    for key, own, share in zip(keys, columns["size_bytes"], columns["stored_bytes"], strict=True):
-        size[key] += own
-        stored[key] += share
-    counts = Counter(key for key, kind in zip(keys, columns["kind"], strict=True) if kind)
-    total = size.total() or 1
+    totals: dict[str | None, list[int]] = {}
+    for key, size, stored, kind in zip(
+        columns["name" if by == "kernel" else by], columns["size_bytes"], columns["stored_bytes"], columns["kind"],
+        strict=True,
+    ):  # fmt: skip
+        total = totals.get(key) or totals.setdefault(key, [0, 0, 0])
+        total[0] += size
+        total[1] += stored
+        total[2] += kind is not None
+    whole = sum(size for size, _, _ in totals.values()) or 1
+    rest = "[not in a member]" if by == "member" else f"[{HOST}]"
     rows = [
-        (key or f"[{HOST}]", own, stored[key], round(100 * own / total, 2), counts.get(key))
-        for key, own in sorted(size.items(), key=lambda item: (-item[1], item[0] or ""))
+        (key or rest, size, stored, round(100 * size / whole, 1), functions or None)
+        for key, (size, stored, functions) in sorted(totals.items(), key=lambda item: (-item[1][0], item[0] or ""))
     ]
-    table = Table.of(("name", "bytes", "stored_bytes", "percent", "functions"), rows)
-    return table if by in ("family", "kernel") else table.only(list(table.columns)[:-1])
+    return Table.of(("name", "bytes", "stored_bytes", "percent", "functions"), rows)
 
 
 def _duplicates(pieces: Table) -> Table:

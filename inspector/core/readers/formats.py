@@ -30,7 +30,7 @@ _BINARY = (
 )
 _TEXT = (
     (r"(?:\s|//[^\n]*+|/\*.*?\*/)*+\.version \d", "device.ptx:read"),
-    (r'\s*\{\s*"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
+    (r'(?:\s|(?:```|//|#)[^\n]*+)*+\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
 )
 _LOG_NAME = re.compile(r"(?:\.(?:log|txt|out|err|stderr|stdout|output|ptx)(?:\.\d+)?|(?:^|[/\\])[^./\\]+)$", re.I)
 # CMake's own probes fail to link on purpose.

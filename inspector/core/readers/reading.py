@@ -85,6 +85,11 @@ class Reading:
         if self.wanted.sizes:
             self.findings.extents.append(Extent(category, arch, self.member, size, size if stored is None else stored))
 
+    def image(self, category: str, arch: str, size: int, stored: int) -> None:
+        """A device image whose bytes are all of one category."""
+        self.extent(category, arch, size, stored)
+        self.findings.images += [(arch, self.member)] * self.wanted.sizes
+
     def problem(self, message: str) -> None:
         self.findings.problems.append(f"{self.member}: {message}" if self.member else message)
 

@@ -16,7 +16,7 @@ def read(reading: Reading) -> None:
     reading.recognised("snapshot")
     limits.check_size("the snapshot", reading.span.size, limits.DOCUMENT_BYTES)
     try:
-        document = json.load(reading.span.stream())
+        document = json.load(reading.span.stream(), parse_float=_number)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the snapshot is not valid JSON: {error}") from None
     if document.get("schema") != 1:
@@ -29,6 +29,11 @@ def read(reading: Reading) -> None:
     reading.findings.saved_rows += [{key: row.get(key) for key in ("source", "log")} for row in rows]
 
 
+def _number(text: str) -> float:
+    """Tools such as pandas write 24 as 24.0 in a column that has nulls."""
+    return int(text[:-2]) if text.endswith(".0") else float(text)
+
+
 def _function(number: int, row: Any) -> Function:
     if not isinstance(row, dict) or not row.get("symbol") or "arch" not in row or not row.keys() & FIGURES:
         raise InputError(f"row {number} is not a kernel: only the JSON of `kinspect kernels` opens as an input")
@@ -39,4 +44,6 @@ def _function(number: int, row: Any) -> Function:
             raise InputError(f"row {number}: `{key}` must be a whole number or null, not {value!r}")
         if key in _TEXTS and type(value) is not str:
             raise InputError(f"row {number}: `{key}` must be text or null, not {value!r}")
+    if row.get("kind") not in ("kernel", "device", None):
+        raise InputError(f'row {number}: `kind` must be "kernel", "device" or null, not {row["kind"]!r}')
     return Function._make([*map(row.get, Function._fields)])._replace(copies=row.get("copies") or 1)

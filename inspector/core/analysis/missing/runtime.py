@@ -11,7 +11,8 @@ _ALWAYS = re.compile(
     r"|__cuda(?!RegisterLinkedBinary)|__hip|__fatbinwrap_|__(?:[amt]|ub|hwa)san_|__sanitizer_|__gcov_|__llvm_|GOMP_"
     r"|omp_|__kmpc_|__(?:start|stop)_|__\w+_array_(?:start|end)$|__rela_iplt_|__[a-z]+[sdtxhb][ifc][234]?$|__cpu_"
     r"|__aarch64_|__stack_chk_|__ImageBase$|(?:__dso_handle|_GLOBAL_OFFSET_TABLE_|_DYNAMIC|_TLS_MODULE_BASE_|\.TOC\.|atexit"
-    r"|at_quick_exit|pthread_atfork|_?e(?:nd|text|data)|__bss_start|__ehdr_start|__executable_start|main|dyld_stub_binder)$)"
+    r"|at_quick_exit|pthread_atfork|_?e(?:nd|text|data)|__bss_start|__ehdr_start|__executable_start|main|_init|_fini|_start"
+    r"|dyld_stub_binder)$)"
 )
 _DEVICE = re.compile(
     r"(?:malloc|free|vprintf|__assertfail|__profile)$|__cuda|cuda[A-Z]|cnp[A-Z]|__nv_(?!static_)|__UFT|__UDT|cudaCDP"

@@ -78,7 +78,7 @@ def read_image(reading: Reading) -> None:
 
 def _read_code(reading: Reading, image: Span, arch: str, stored: int) -> None:
     if image.head(2) == b"BC":
-        reading.extent("LLVM bitcode", arch, image.size, stored)
+        reading.image("LLVM bitcode", arch, image.size, stored)
         return
     with reading.surviving(f"the {arch} code object"):
         amdgpu.read_image(reading, image, arch, stored)

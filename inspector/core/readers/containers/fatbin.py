@@ -82,7 +82,7 @@ def _read_container(reading: Reading, span: Span, start: int, listed: bool, link
             reading.child(payload, reader="containers.fatbin:read_image", detail=detail, unpacked_size=entry.size)
         else:
             category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(entry.kind, "other images") if listed else UNLINKED
-            reading.extent(category, entry.arch, entry.size, payload.size)
+            reading.image(category, entry.arch, entry.size, payload.size)
     return end
 
 
@@ -103,6 +103,6 @@ def read_image(reading: Reading) -> None:
         if entry.kind == _PTX:
             ptx.read_image(reading, image, entry.arch, span.size, entry.listed)
         elif entry.linked_only and image[16] == ET_REL:
-            reading.extent(UNLINKED, entry.arch, entry.size, span.size)
+            reading.image(UNLINKED, entry.arch, entry.size, span.size)
         else:
             cubin.read_image(reading, Span.over(image), entry.arch, span.size)

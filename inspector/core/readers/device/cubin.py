@@ -14,12 +14,21 @@ from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.cubin_spills import Callee, CubinSpills
 from inspector.core.readers.device.nvinfo import Attributes
-from inspector.core.readers.elf_tables import ET_REL, SHT_SYMTAB, STT_FUNC, Elf, named_entities, symbol_flags
+from inspector.core.readers.elf_tables import (
+    ET_REL,
+    SHT_NOBITS,
+    SHT_SYMTAB,
+    STT_FUNC,
+    Elf,
+    named_entities,
+    symbol_flags,
+)
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span, strings_at
 from inspector.core.records import Function, SymbolTable
 
 _STO_ENTRY, _STO_SHARED, _STO_SPACE = 0x10, 0x40, 0xE0
+_SHT_SHARED, _SHARED = 0x7000000A, ".nv.shared."
 _CALLEE = re.compile(r"\$.*?\$(?=\D)(.*)", re.DOTALL)  # $kernel$callee; either may end in a clone's $N
 
 
@@ -85,7 +94,7 @@ class _Image:
             zip(
                 names, repeat(self.arch), ["kernel" if flag else "device" for flag in is_kernel],
                 map(attributes.registers.get, indexes, old_registers), frames, totals, zeros, zeros, zeros,
-                map(self._shared_bytes().get, text_indexes, zeros), texts["size"].tolist(), unknown, unknown, unknown,
+                map(self._shared_bytes().get, names, zeros), texts["size"].tolist(), unknown, unknown, unknown,
                 map(attributes.max_threads.get, text_indexes),
                 map(attributes.barriers.get, text_indexes, (texts["flags"] >> 20 & 0x1F).tolist()),
                 unknown, unknown, repeat(1), repeat(self.reading.member), unknown, *sizes, strict=False,
@@ -94,21 +103,16 @@ class _Image:
         spilling = CubinSpills(self.reading, self.elf, symbols, attributes, self.sm)
         return spilling.completed(rows, text_indexes, self._callees(defined[~is_own], homes[~is_own]))
 
-    def _shared_bytes(self) -> dict[int, int]:
-        sections = self.elf.sections
-        is_variable = (self.elf.types == 8) | (self.elf.types == 0x7000000A)
-        chosen = (is_variable & (sections["info"] != 0)).nonzero()[0]
+    def _shared_bytes(self) -> dict[str, int]:
+        """By the function's name: cuBLAS's hand-assembled kernels do not link the section to their code."""
+        chosen = ((self.elf.types == SHT_NOBITS) | (self.elf.types == _SHT_SHARED)).nonzero()[0]
         if not len(chosen):
             return {}
         linked = self.arch if self.elf.type != ET_REL else None
+        sections = zip(self.elf.section_names(chosen), self.elf.sections["size"][chosen].tolist(), strict=True)
         return {
-            text: own_shared_bytes(size, linked)
-            for name, text, size in zip(
-                self.elf.section_names(chosen), sections["info"][chosen].tolist(), sections["size"][chosen].tolist(),
-                strict=True,
-            )
-            if name.startswith(".nv.shared.")
-        }  # fmt: skip
+            name[len(_SHARED) :]: own_shared_bytes(size, linked) for name, size in sections if name.startswith(_SHARED)
+        }
 
     def _callees(self, indexes: Any, homes: Any) -> dict[int, list[Callee]]:
         """By text section. The assembler's arithmetic helpers matter only where there are spills to share out."""

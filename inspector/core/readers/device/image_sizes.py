@@ -5,32 +5,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core.readers.elf_tables import SHT_NOBITS, SHT_NOTE, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB, Elf
+from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_NOBITS, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB, Elf
 from inspector.core.readers.reading import Reading
 from inspector.core.records import Extent
 
 MACHINE_CODE = "machine code"
 ELF_OVERHEAD = "ELF headers and padding"
 _CATEGORIES = (
-    "constants and data", MACHINE_CODE, "kernel attributes", "symbol and string tables", "relocations",
+    "constants", "initialised variables", MACHINE_CODE, "kernel attributes", "symbol and string tables", "relocations",
     "debug information", "Mercury code", ELF_OVERHEAD,
 )  # fmt: skip
-_DATA, _CODE, _ATTRIBUTES, _SYMBOLS, _RELOCATIONS, _DEBUG, _MERCURY, _OVERHEAD = range(len(_CATEGORIES))
-_SHF_ALLOC, _SHF_EXECINSTR, _SHF_INFO_LINK, _SHF_MERCURY = 2, 4, 0x40, 0x10000000
+_DATA, _VARIABLES, _CODE, _ATTRIBUTES, _SYMBOLS, _RELOCATIONS, _DEBUG, _MERCURY, _OVERHEAD = range(len(_CATEGORIES))
+_SHF_WRITE, _SHF_ALLOC, _SHF_EXECINSTR, _SHF_INFO_LINK, _SHF_MERCURY = 1, 2, 4, 0x40, 0x10000000
 _SHT_MERCURY_TEXT = 0x70000016
 # Relocatable cubins give their global, local and shared variables types of their own, with no bytes in the file.
-WITHOUT_BYTES = (0, SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015)
-_BY_TYPE = {
-    SHT_SYMTAB: _SYMBOLS, SHT_STRTAB: _SYMBOLS, 11: _SYMBOLS, SHT_REL: _RELOCATIONS, SHT_RELA: _RELOCATIONS, 1: _DEBUG,
-    SHT_NOTE: _ATTRIBUTES,
-}  # fmt: skip
+_WITHOUT_BYTES = np.array([0, SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015], np.uint32)
+_BY_TYPE = np.full(32, _ATTRIBUTES)  # notes, and the vendors' own types
+_BY_TYPE[[SHT_SYMTAB, SHT_STRTAB, SHT_DYNSYM]] = _SYMBOLS
+_BY_TYPE[[SHT_REL, SHT_RELA]] = _RELOCATIONS
+_BY_TYPE[1] = _DEBUG  # SHT_PROGBITS, unless it is loaded
 
 
 def section_categories(elf: Elf) -> NDArray[np.intp]:
     flags = elf.sections["flags"]
-    categories = np.where(flags & _SHF_ALLOC, _DATA, _ATTRIBUTES)
-    for section_type, category in _BY_TYPE.items():
-        categories[(elf.types == section_type) & ((categories != _DATA) | (category != _DEBUG))] = category
+    categories: NDArray[np.intp] = _BY_TYPE.take(elf.types, mode="clip")
+    is_loaded = (flags & _SHF_ALLOC != 0) & ((categories == _DEBUG) | (elf.types >= len(_BY_TYPE)))
+    categories[is_loaded] = np.where(flags[is_loaded] & _SHF_WRITE, _VARIABLES, _DATA)
     categories[flags & _SHF_EXECINSTR != 0] = _CODE
     categories[flags & _SHF_MERCURY != 0] = _MERCURY
     return categories
@@ -39,8 +39,7 @@ def section_categories(elf: Elf) -> NDArray[np.intp]:
 def section_sizes(elf: Elf) -> NDArray[np.int64]:
     """Bytes in the file. The Mercury twin of a section may share its bytes, which then count once."""
     sizes: NDArray[np.int64] = np.minimum(elf.sections["size"], elf.span.size).astype(np.int64)
-    for section_type in WITHOUT_BYTES:
-        sizes[elf.types == section_type] = 0
+    sizes[(elf.types[:, None] == _WITHOUT_BYTES).any(axis=1)] = 0
     starts = np.minimum(elf.sections["offset"], elf.span.size).astype(np.int64)
     order = starts.argsort(kind="stable")
     starts = starts[order]
@@ -77,6 +76,7 @@ def account(
     totals = [np.bincount(groups, values, len(_CATEGORIES) * 2).astype(np.int64) for values in (sizes, shares)]
     totals[0][_OVERHEAD * 2] += size - totals[0].sum()
     totals[1][_OVERHEAD * 2] += stored - totals[1].sum()
+    reading.findings.images.append((arch, reading.member))
     reading.findings.extents += [
         Extent(_CATEGORIES[group >> 1], arch, reading.member, total, share, bool(group & 1))
         for group, (total, share) in enumerate(zip(totals[0].tolist(), totals[1].tolist(), strict=True))

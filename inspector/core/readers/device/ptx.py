@@ -27,12 +27,12 @@ def read(reading: Reading) -> None:
     if not target:
         raise InputError("the PTX has no .target directive")
     _add_functions(reading, re.sub(rb"//[^\n]*", b"", text), f"compute_{target[1].decode()}", listed=True)
-    reading.extent(CATEGORY, f"compute_{target[1].decode()}", reading.span.size)
+    reading.image(CATEGORY, f"compute_{target[1].decode()}", reading.span.size, reading.span.size)
 
 
 def read_image(reading: Reading, text: memoryview, arch: str, stored: int, listed: bool) -> None:
     _add_functions(reading, text, arch, listed)
-    reading.extent(CATEGORY, arch, len(text), stored)
+    reading.image(CATEGORY, arch, len(text), stored)
 
 
 def _add_functions(reading: Reading, text: bytes | memoryview, arch: str, listed: bool) -> None:

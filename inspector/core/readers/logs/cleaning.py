@@ -38,9 +38,7 @@ def clean(raw: str) -> tuple[str, str]:
     text = raw[prefix.end() :].rstrip()
     if text.endswith("proj]"):
         text = _PROJECT_SUFFIX.sub("", text)
-    if not text.isascii():
-        text = text.replace("\xa0", " ")
-    elif "&" in text and ("&lt;" in text or "&#39;" in text or "&quot;" in text):  # saved from a web page
+    if "&" in text and ("&lt;" in text or "&#39;" in text or "&quot;" in text):  # saved from a web page
         import html
 
         text = html.unescape(text)

@@ -20,7 +20,7 @@ _PHRASES = (
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
 _QUOTE_START = re.compile(rf"(?:symbol )?[{_OPENING}]? ?")
-_QUOTE_END = re.compile(rf" ?([{_CLOSING}])(?:, version '([^']+)')?\.?$")
+_QUOTE_END = re.compile(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
 _TOOL = re.compile(r"^(?:.*[/\\ ])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *")
 _PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
@@ -42,7 +42,7 @@ def _pattern(before: str, after: str) -> re.Pattern[str]:
 class GnuLd(BlockDialect):
     name = "GNU ld"
     # `main.o: in function` is found by the object's name, whatever the language.
-    triggers = (*_BY_TRIGGER, ".o:", ".o):", ".obj:", ".obj):", ".o\xa0:", ".o：", "collect2")
+    triggers = (*_BY_TRIGGER, ".o:", ".o):", ".obj:", ".obj):", ".o :", ".o：", "collect2")
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink)
@@ -70,7 +70,7 @@ class GnuLd(BlockDialect):
         quoted = match["quoted"]
         if quoted[0] not in _OPENING and not before.rstrip().endswith((":", "：")):
             return False
-        end = _QUOTE_END.search(quoted, max(len(quoted) - 60, 1))
+        end = _QUOTE_END.search(quoted, max(len(quoted) - 120, 1))
         symbol = _QUOTE_START.sub("", quoted[: end.start() if end else None], count=1)
         location: str | None = _SEVERITY.sub("", _TOOL.sub("", before), count=1)
         is_gold = before.rstrip().endswith("error:")

@@ -32,6 +32,8 @@ def chunks(span: Span) -> Iterator[bytes]:
         if b"\r" in block:
             whole = block.removesuffix(b"\r")  # one at the very end may be half of a pair
             block = whole.replace(b"\r\n", b"\n").replace(b"\r", b"\n") + block[len(whole) :]
+        if b"\xc2" in block:
+            block = block.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # from web pages, and in French
         end = block.rfind(b"\n") + 1
         rest = _shortened(block[end:])
         if end:
