@@ -66,6 +66,9 @@ def survive(seed, folder):
     path = Path(folder) / "input"
     path.write_bytes(mutated(seed))
     report = inspector.open(path, strict=False)
+    if seed // len(seeds()) % 8:  # the analyses follow dependencies, which takes far longer than reading
+        "".join(formats.as_csv(report.kernels()))
+        return bool(report.problems)
     tables = report.summary(), report.kernels(), report.spill_lines(), report.symbols(), report.missing_groups()
     for table in (
         *tables,

@@ -13,7 +13,7 @@ from inspector.core import limits
 
 
 def test_mutated_fixtures_cause_no_exception(tmp_path):
-    damaged = [fuzz.survive(seed, tmp_path) for seed in range(800)]
+    damaged = [fuzz.survive(seed, tmp_path) for seed in range(1600)]
     assert any(damaged) and not all(damaged)
 
 

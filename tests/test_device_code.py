@@ -124,10 +124,10 @@ def test_equal_repeats_are_counted_and_unequal_ones_kept_apart(write):
     assert len(opened("sm_90.cubin", "sm_90-ptxas-12.4.cubin").kernels('"blend<float, 28>"')) == 2
 
 
-def test_shared_memory_whose_section_is_not_linked_to_the_code(write):
+def test_shared_memory_whose_section_has_bytes_in_the_file(write):
     data = bytearray((BUILT / "sm_75.cubin").read_bytes())
     index = Elf(Span.over(bytes(data))).named(".nv.shared._ZN4demo4tileEPf")
-    struct.pack_into("<I", data, struct.unpack_from("<Q", data, 0x28)[0] + index * 64 + 44, 0)  # sh_info
+    struct.pack_into("<I", data, struct.unpack_from("<Q", data, 0x28)[0] + index * 64 + 4, 1)  # SHT_PROGBITS
     assert one(opened(write("a.cubin", data)).kernels(), "tile")["shared_bytes"] == 1200
 
 

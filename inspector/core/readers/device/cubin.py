@@ -16,7 +16,7 @@ from inspector.core.readers.device.cubin_spills import Callee, CubinSpills
 from inspector.core.readers.device.nvinfo import Attributes
 from inspector.core.readers.elf_tables import (
     ET_REL,
-    SHT_NOBITS,
+    SHF_WRITE,
     SHT_SYMTAB,
     STT_FUNC,
     Elf,
@@ -28,7 +28,7 @@ from inspector.core.readers.span import Span, strings_at
 from inspector.core.records import Function, SymbolTable
 
 _STO_ENTRY, _STO_SHARED, _STO_SPACE = 0x10, 0x40, 0xE0
-_SHT_SHARED, _SHARED = 0x7000000A, ".nv.shared."
+_SHARED = ".nv.shared."
 _CALLEE = re.compile(r"\$.*?\$(?=\D)(.*)", re.DOTALL)  # $kernel$callee; either may end in a clone's $N
 
 
@@ -104,8 +104,8 @@ class _Image:
         return spilling.completed(rows, text_indexes, self._callees(defined[~is_own], homes[~is_own]))
 
     def _shared_bytes(self) -> dict[str, int]:
-        """By the function's name: cuBLAS's hand-assembled kernels do not link the section to their code."""
-        chosen = ((self.elf.types == SHT_NOBITS) | (self.elf.types == _SHT_SHARED)).nonzero()[0]
+        """By the function's name. The section's type varies: cuBLAS's hand-assembled kernels even store its bytes."""
+        chosen = (self.elf.sections["flags"] & SHF_WRITE).nonzero()[0]
         if not len(chosen):
             return {}
         linked = self.arch if self.elf.type != ET_REL else None

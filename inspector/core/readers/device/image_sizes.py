@@ -5,7 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_NOBITS, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB, Elf
+from inspector.core.readers.elf_tables import (
+    SHF_WRITE,
+    SHT_DYNSYM,
+    SHT_NOBITS,
+    SHT_REL,
+    SHT_RELA,
+    SHT_STRTAB,
+    SHT_SYMTAB,
+    Elf,
+)
 from inspector.core.readers.reading import Reading
 from inspector.core.records import Extent
 
@@ -16,7 +25,7 @@ _CATEGORIES = (
     "debug information", "Mercury code", ELF_OVERHEAD,
 )  # fmt: skip
 _DATA, _VARIABLES, _CODE, _ATTRIBUTES, _SYMBOLS, _RELOCATIONS, _DEBUG, _MERCURY, _OVERHEAD = range(len(_CATEGORIES))
-_SHF_WRITE, _SHF_ALLOC, _SHF_EXECINSTR, _SHF_INFO_LINK, _SHF_MERCURY = 1, 2, 4, 0x40, 0x10000000
+_SHF_ALLOC, _SHF_EXECINSTR, _SHF_INFO_LINK, _SHF_MERCURY = 2, 4, 0x40, 0x10000000
 _SHT_MERCURY_TEXT = 0x70000016
 # Relocatable cubins give their global, local and shared variables types of their own, with no bytes in the file.
 _WITHOUT_BYTES = np.array([0, SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015], np.uint32)
@@ -30,7 +39,7 @@ def section_categories(elf: Elf) -> NDArray[np.intp]:
     flags = elf.sections["flags"]
     categories: NDArray[np.intp] = _BY_TYPE.take(elf.types, mode="clip")
     is_loaded = (flags & _SHF_ALLOC != 0) & ((categories == _DEBUG) | (elf.types >= len(_BY_TYPE)))
-    categories[is_loaded] = np.where(flags[is_loaded] & _SHF_WRITE, _VARIABLES, _DATA)
+    categories[is_loaded] = np.where(flags[is_loaded] & SHF_WRITE, _VARIABLES, _DATA)
     categories[flags & _SHF_EXECINSTR != 0] = _CODE
     categories[flags & _SHF_MERCURY != 0] = _MERCURY
     return categories
