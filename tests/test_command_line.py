@@ -75,7 +75,7 @@ def test_scripts_get_the_same_results(kinspect):
 )
 def test_filter(kinspect, query, keep):
     expected = [row for row in opened(LIBRARY).kernels() if keep(row)]
-    assert expected and kinspect("kernels", LIBRARY, f"--filter={query}", "--format", "json").rows == expected
+    assert expected and kinspect("kernels", LIBRARY, "--filter", query, "--format", "json").rows == expected
 
 
 def test_text_from_an_input_stays_text(kinspect, write, tmp_path):

@@ -72,6 +72,23 @@ def test_a_hostile_name_costs_only_itself(write, name):
     )
     names = {row["symbol"]: row["name"] for row in report.kernels()}
     assert names["_Z4finev"] == "fine()" and len(names[name]) <= limits.DEMANGLED_LENGTH
+    assert bool(report.problems) == (names[name] == name)
+
+
+@pytest.mark.parametrize("filler", ["a", "a.o(", "'", "a in "])
+def test_long_lines_that_nearly_match(write, filler):
+    """A quadratic pattern would take minutes over these."""
+    starts = (
+        "undefined reference to `",
+        "undefined symbol: ",
+        "remark: ",
+        '"x", referenced from:\n ',
+        "undefined symbol: x\n>>> referenced by ",
+    )
+    long = filler * (100_000 // len(filler))
+    log = "".join(f"{start}{long}\n{long} {start}x\n\n" for start in starts) + "\nfunction 1 (last) has argc = 1\n"
+    report = opened(write("a.log", log), strict=False)
+    assert picked(report.kernels(), "name") == [("last",)] and len(report.missing())
 
 
 @needs("ar")

@@ -1,7 +1,7 @@
 """Each dialect, in the forms that its tool writes."""
 
 import pytest
-from support import BUILT, RESOURCES, one, opened, picked, ptxas_says
+from support import BUILT, RESOURCES, needs, one, opened, picked, ptxas_says, shell
 
 SUM, LESS = "geo::Grid<long>::sum(int) const", "geo::Grid<long>::operator<"
 
@@ -54,6 +54,37 @@ def test_spill_warnings_alone(write):
     assert set(picked(opened(write("w.log", "\n".join(lines))).spills(), *columns)) == set(
         picked(opened("libspills.so").spills(), *columns)
     )
+
+
+def test_warnings_about_local_memory(write):
+    log = (
+        "ptxas warning : Local memory used for function 'k', size of stack frame: 96 bytes\n"
+        "ptxas warning : Registers are spilled to local memory in function 'k', 8 bytes spill stores, 4 bytes spill loads\n"
+    )
+    assert picked(opened(write("w.log", log)).kernels(), *RESOURCES) == [("k", None, None, 96, 8, 4, None)]
+
+
+def test_the_oldest_assemblers(write):
+    log = "ptxas info : Compiling entry function 'k' for 'sm_10'\nptxas info : Used 4 registers, 48+16 bytes smem\n"
+    assert picked(opened(write("w.log", log)).kernels(), *RESOURCES) == [("k", "sm_10", 4, None, None, None, 64)]
+
+
+@needs("c++filt")
+@pytest.mark.parametrize(
+    ("log", "binary"),
+    [("sm_90.log", "sm_90.cubin"), ("gfx90a.log", "gfx90a.hsaco"), ("libspills.cuobjdump.txt", "libspills.so")],
+)
+def test_a_log_that_went_through_cxxfilt(write, log, binary):
+    filtered = write("a.log", shell(f"c++filt < {log}", BUILT).stdout)
+    assert picked(opened(filtered).kernels(), "name", *RESOURCES[1:]) == picked(
+        opened(log).kernels(), "name", *RESOURCES[1:]
+    )
+    assert picked(opened(filtered, binary).kernels(), *RESOURCES) == picked(opened(log, binary).kernels(), *RESOURCES)
+
+
+def test_ptxas_pasted_as_one_paragraph(write):
+    log = write("a.log", " ".join((BUILT / "sm_90.log").read_text().split()))
+    assert picked(opened(log).kernels(), *RESOURCES) == picked(opened("sm_90.log").kernels(), *RESOURCES)
 
 
 def test_a_condensed_report(write):
@@ -125,6 +156,11 @@ FORMS = {
     "GNU ld, straight quotes": f"/usr/bin/ld: main.o:main.cpp:(.text+0x1d): undefined reference to '{SUM}'",
     "GNU ld, archive": f"/usr/bin/ld: libm.a(main.o): in function `main':\nm.cpp:(.text+0x9): undefined reference to `{SUM}'",
     "GNU ld, with a remark after it": f"ld: main.o:m.cpp:(.text+0x9): undefined reference to `{SUM}' (why?)",
+    "GNU ld, hidden": f"/usr/bin/ld: main: hidden symbol `{MANGLED}' isn't defined",
+    "GNU ld, hidden relocation": f"ld: main.o: relocation R_X86_64_PC32 against undefined hidden symbol `{SUM}' can not be used when making a shared object",
+    "old lld, library": f"ld.lld: error: main.so: undefined reference to {SUM} [--no-allow-shlib-undefined]",
+    "in a Python string": f"Error: b\"ld: main.o: in function `main':\\nm.cpp:(.text+0x9): undefined reference to `{SUM}'\\ncollect2: error\\n\"",
+    "ctypes": f"AttributeError: /v/main.so: undefined symbol: {MANGLED}. Did you mean: 'x'?",
     "GNU ld, DSO": f"/usr/bin/ld: main.o: undefined reference to symbol '{MANGLED}@@GEO_1'",
     "German": f"/usr/bin/ld: main.o: in Funktion »main«:\nm.cpp:(.text+0x9): Warnung: undefinierter Verweis auf »{SUM}«",
     "French": f"ld\xa0: main.o\xa0: dans la fonction «\xa0main\xa0»\xa0:\nm.cpp:(.text+0x9)\xa0: référence indéfinie vers «\xa0{SUM}\xa0»",
@@ -155,7 +191,7 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_of_an_undefined_symbol(write, form):
     (row,) = opened(write("a.log", f"Linking\n{FORMS[form]}\nmake: *** Error 1\n")).missing()
-    assert SUM in row["name"] and row["family"] == "geo::Grid::sum"
+    assert row["name"].endswith(SUM) and row["family"] == "geo::Grid::sum"
     assert len(row["referenced_by"]) == 1 and "main" in row["referenced_by"][0]
     assert "sum" in FORMS[form].splitlines()[row["log_line"] - 2]
 

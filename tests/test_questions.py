@@ -66,6 +66,7 @@ def test_occupancy_honours_launch_bounds_and_dynamic_shared_memory():
     assert [one(report.occupancy(512), name)["block_size"] for name in ("tile", "plain")] == [128, 512]
     row = one(report.occupancy(256, dynamic_shared_bytes=100_000), "plain")
     assert (row["blocks_per_sm"], row["occupancy"], row["limited_by"]) == (2, 25, "shared memory")
+    assert occupancy("sm_90", 1 << 30, 0, 0, None, 256).occupancy is None
     assert {row["occupancy"] for row in opened("gfx90a.hsaco").occupancy()} == {None}
 
 

@@ -114,7 +114,11 @@ _COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:
     if argv and argv[0] in _COMMANDS:
-        options = _command(argv[0]).parse_intermixed_args(argv[1:], argparse.Namespace(command=argv[0]))
+        rest = list(argv[1:])
+        while "--filter" in rest[:-1]:  # argparse would take the filter `-word` for an option
+            at = rest.index("--filter")
+            rest[at : at + 2] = [f"--filter={rest[at + 1]}"]
+        options = _command(argv[0]).parse_intermixed_args(rest, argparse.Namespace(command=argv[0]))
         ending = os.path.splitext(options.output or "")[1].lower()
         options.format = options.format or _FORMAT_BY_ENDING.get(ending, "table")
         return options

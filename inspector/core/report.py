@@ -63,11 +63,16 @@ class Report:
             more = len(own) - _MOST_PROBLEMS
             found += own[:_MOST_PROBLEMS] + [f"{source.label}: and {more:,} more problems"] * (more > 0)
         if refused := self.names.refused:
-            found.append(f"{len(refused):,} names nest or expand past the limits and stay mangled: {refused[0][:60]}…")
+            found.append(
+                f"names that nest or expand past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…"
+            )
         return found
 
     @cached_property
     def merged(self) -> kernels.Merged:
+        filtered = {row[0] for s in self.sources if not s.is_binary for row in s.findings.functions if "(" in row[0]}
+        if filtered and len(self.sources) > 1:
+            return kernels.merge(kernels.with_symbols_restored(self.sources, filtered, self._function_names()))
         return kernels.merge(self.sources)
 
     def _table(self, merged: kernels.Merged) -> Table:

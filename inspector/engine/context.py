@@ -9,6 +9,7 @@ from inspector.core.analysis import advice
 from inspector.core.analysis.kernels import SOURCE_SEPARATOR
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
+from inspector.core.paths import is_network_path
 from inspector.core.records import Source, SpillLine, Wanted
 from inspector.engine.data import Data
 from inspector.engine.details import focus
@@ -91,7 +92,7 @@ def _line(line: SpillLine, folder: str) -> list[str]:
 def _source_text(line: SpillLine, folder: str) -> str:
     """The path comes from the binary: it may name only a source file, and none on a network share."""
     file = line.file or ""
-    if not line.line or not file.lower().endswith(_SOURCE_ENDINGS) or file.replace("\\", "/").startswith("//"):
+    if not line.line or not file.lower().endswith(_SOURCE_ENDINGS) or is_network_path(file):
         return ""
     path = os.path.join(folder, file)
     if not os.path.isfile(path) or not os.access(path, os.R_OK) or os.path.getsize(path) > _LARGEST_SOURCE:

@@ -1,12 +1,14 @@
 """The kernel table: repeats merged, and logs and binaries of one build completing each other."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
 from inspector.core.loading.naming import Names
-from inspector.core.records import FIGURES, IDENTITY_FIELDS, Function, Source
+from inspector.core.names.spelling import key
+from inspector.core.names.structure import parse
+from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Source
 from inspector.core.table import Table
 
 COLUMNS = (
@@ -48,6 +50,24 @@ def merge(sources: Iterable[Source]) -> Merged:
             logs += [source.label if row.log_line else None for row in functions]
     merged = _without_repeats(Merged(rows, labels, logs))
     return _completed(merged) if any(merged.logs) and len(set(merged.sources)) > 1 else merged
+
+
+def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names: Names) -> Iterator[Source]:
+    """A log that went through c++filt gets its symbols back from the other sources, where that is unambiguous."""
+    families = {names.family[text] for text in demangled}
+    symbols: dict[str, set[str]] = {}
+    for symbol in {row.symbol for source in sources for row in source.findings.functions} - demangled:
+        if names.family[symbol] in families:
+            symbols.setdefault(key(parse(names.name[symbol])), set()).add(symbol)
+    found = {text: symbols.get(key(parse(names.name[text])), set()) for text in demangled}
+    restored = {text: min(candidates) for text, candidates in found.items() if len(candidates) == 1}
+    for source in sources:
+        findings = Findings()
+        findings.extend(source.findings)
+        findings.functions = [
+            row._replace(symbol=restored[row.symbol]) if row.symbol in restored else row for row in findings.functions
+        ]
+        yield source._replace(findings=findings)
 
 
 def _without_repeats(merged: Merged) -> Merged:

@@ -8,7 +8,7 @@ from inspector.core.errors import InputError
 from inspector.core.table import Table
 
 _WARP = 32
-_MOST_THREADS = 1024
+_MOST_THREADS, _MOST_REGISTERS = 1024, 255
 
 
 class _Multiprocessor(NamedTuple):
@@ -65,7 +65,7 @@ def occupancy(
     arch: str | None, registers: int | None, shared: int | None, barriers: int | None, bound: int | None, block: int
 ) -> Occupancy:
     gpu = target(arch)
-    if gpu is None or gpu[:2] not in _MULTIPROCESSORS or not registers or shared is None:
+    if gpu is None or gpu[:2] not in _MULTIPROCESSORS or not registers or registers > _MOST_REGISTERS or shared is None:
         return Occupancy()
     version, sm = gpu[:2], _MULTIPROCESSORS[gpu[:2]]
     block = min(block, bound or block)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 Progress = Callable[[float, str], None]  # the fraction done and what is being done
 
-_LIGHT_BINARY_BYTES = 512 << 10
+_LIGHT_BYTES = 512 << 10
 _BYTES_PER_WORKER = 8 << 20
 _EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
 
@@ -57,10 +57,10 @@ class Loader:
         items = inputs.expand(paths, self.scratch)
         signatures = [inputs.signature(item.path) for item in items]
         gathered: list[dict[tuple[int, ...], Findings]] = [{} for _ in items]
+        total, done = sum(item.size for item in items) or 1, 0.0
         for number, item in enumerate(items):
             if not item.problem:
-                self._start(number, item, wanted, alone=len(items) == 1)
-        total, done = sum(item.size for item in items) or 1, 0.0
+                self._start(number, item, wanted, len(items) == 1, total)
         for key, result in self.pool.results():
             if key is None:
                 continue
@@ -80,7 +80,7 @@ class Loader:
                 pieces[()] = _failed("the file changed while it was being read; open it again")[0]
         return _sources(items, gathered)
 
-    def _start(self, number: int, item: Input, wanted: Wanted, alone: bool) -> None:
+    def _start(self, number: int, item: Input, wanted: Wanted, alone: bool, total: int) -> None:
         allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
         part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
         try:
@@ -89,7 +89,7 @@ class Loader:
         except OSError:
             is_log = True  # the reader reports the error
         # No native code parses a log, and one log keeps only one process busy.
-        light = not self.isolated and (item.size < _LIGHT_BINARY_BYTES or (is_log and alone))
+        light = not self.isolated and (total < _LIGHT_BYTES or (is_log and alone))
         arguments = [part], wanted, "" if is_log else self.scratch()
         self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, light))
         if alone and not is_log:

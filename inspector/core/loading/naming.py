@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse
 
+from inspector.core.errors import InputError
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.pool import Call, Crash
 from inspector.core.names.demangle import demangle, is_tame
@@ -53,7 +54,7 @@ class Names:
         described = []
         for symbol in symbols:
             if is_tame(symbol):
-                result: Described | None = _describe([symbol], True)
+                result = _describe([symbol], True)
             else:
                 result = _run([[symbol]], loader, False, True)[0] if len(self.refused) < _MOST_CRASHES else None
             self.refused += [symbol] * (result is None)
@@ -62,7 +63,7 @@ class Names:
 
 
 def _run(chunks: list[Sequence[str]], loader: Loader, light: bool, with_families: bool) -> list[Described | None]:
-    """None for a chunk that crashed its worker."""
+    """None for a chunk that crashed its worker, or holds a name past the limits."""
     for number, chunk in enumerate(chunks):
         loader.pool.submit(Call(number, _describe, (chunk, with_families), light, memory_limit=_MEMORY_LIMIT))
     results: list[Described | None] = [None] * len(chunks)
@@ -72,6 +73,9 @@ def _run(chunks: list[Sequence[str]], loader: Loader, light: bool, with_families
     return results
 
 
-def _describe(symbols: Sequence[str], with_families: bool) -> Described:
-    names = list(map(demangle, symbols))
+def _describe(symbols: Sequence[str], with_families: bool) -> Described | None:
+    try:
+        names = list(map(demangle, symbols))
+    except InputError:
+        return None
     return names, list(map(sys.intern, map(family, names))) if with_families else []

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import NoReturn
 
 import pycxxfilt
 
 from inspector.core import limits
+from inspector.core.errors import InputError
 
 _MANGLED = ("_Z", "__Z", "?")
 _DECORATED = re.compile(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
@@ -16,15 +18,22 @@ _BACK_REFERENCE = re.compile(r"[ST][0-9A-Z]{0,3}_")
 
 
 def demangle(symbol: str) -> str:
-    """The C++ name of a symbol. Any other text comes back in the same spelling as far as possible."""
+    """The C++ name of a symbol. Any other text comes back in the same spelling as far as possible.
+
+    Raises InputError for a name past the limits.
+    """
     if symbol.startswith("_Z") and len(symbol) <= limits.MANGLED_LENGTH:  # nearly all symbols take this path
         try:
             name = pycxxfilt.itanium_demangle(symbol)
         except ValueError:
             name = None
-        if name and "_INTERNAL_" not in name and len(name) <= limits.DEMANGLED_LENGTH:
-            return name
+        if name and "_INTERNAL_" not in name:
+            return name if len(name) <= limits.DEMANGLED_LENGTH else _refuse()
     return _demangle_any(symbol)
+
+
+def _refuse() -> NoReturn:
+    raise InputError("a name is longer than the limit")
 
 
 def _demangle_any(symbol: str) -> str:
@@ -32,15 +41,17 @@ def _demangle_any(symbol: str) -> str:
     if not bare.startswith(_MANGLED):
         return _without_msvc_words(bare) if " " in bare else bare
     if len(bare) > limits.MANGLED_LENGTH:
-        return symbol
+        _refuse()
     clone = None if bare[0] == "?" else _CLONE.search(bare)
     bare = bare[: clone.start()] if clone else bare
     try:
         name = pycxxfilt.demangle(bare)
     except ValueError:
         name = _libstdcxx_demangler()(bare)
-    if not name or name == bare or len(name) > limits.DEMANGLED_LENGTH:
+    if not name or name == bare:
         return symbol
+    if len(name) > limits.DEMANGLED_LENGTH:
+        _refuse()
     name = _without_msvc_words(name) if bare[0] == "?" else _INTERNAL_NAMESPACE.sub("", name)
     return f"{name} [clone {clone[0]}]" if clone and clone[0][0] == "$" else name
 

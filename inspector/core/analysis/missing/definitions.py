@@ -15,6 +15,7 @@ from inspector.core.names.structure import Structure, parse, scopes_of
 from inspector.core.records import Source, SymbolTable
 
 _FREE_OPERATOR = re.compile(r"_?_Z[a-z]{2}|\?\?")
+_NEEDLE = 40  # characters; the automaton takes quadratic time to build from long ones
 _CLONE = re.compile(r"\.[a-z]")  # .cold, .isra.0: parts of a function that the compiler split off
 
 
@@ -137,7 +138,7 @@ def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
         word = next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
         operators |= word is None
         for spelt in {word, word.removeprefix("_"), f"__device_stub__{word}"} if word else ():
-            needles |= {f"{len(spelt)}{spelt}", f"{spelt}@"}
+            needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}", f"{spelt[-_NEEDLE:]}@"}
             exact |= {spelt, f"_{spelt}"}
     find = ahocorasick_rs.AhoCorasick(sorted(needles) or ["\0"]).find_matches_as_indexes
     return [

@@ -1,7 +1,9 @@
 """What a runtime provides, whether or not its libraries are on this machine."""
 
 import re
+from contextlib import suppress
 
+from inspector.core.errors import InputError
 from inspector.core.names.demangle import demangle, is_tame, undecorated
 from inspector.core.names.structure import family
 
@@ -43,7 +45,9 @@ def is_standard(symbol: str) -> bool:
     bare = undecorated(symbol)
     if _STANDARD.match(bare):
         return True
-    return bare.startswith("?") and is_tame(bare) and family(demangle(bare)).startswith("std::")
+    with suppress(InputError):
+        return bare.startswith("?") and is_tame(bare) and family(demangle(bare)).startswith("std::")
+    return False
 
 
 def is_runtime_library(name: str) -> bool:

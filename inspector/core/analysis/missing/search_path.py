@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from inspector.core.paths import is_network_path
 from inspector.core.records import SymbolTable
 
 _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
@@ -15,6 +16,8 @@ _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 def candidates(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Iterator[str]:
     """The files that could be dependency `name` of `chain[0]`, which the rest of the chain led to."""
     table = chain[0]
+    if is_network_path(name.removeprefix("@rpath/")):
+        return
     for path in {"elf": _elf, "pe": _pe, "macho": _macho}[table.platform](name, chain, folders):
         if "\0" not in path and os.path.isfile(path) and (table.platform != "elf" or _machine(path) == table.arch):
             yield path
@@ -36,7 +39,8 @@ def _elf(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Ite
 
 def _expanded(paths: Sequence[str], table: SymbolTable) -> list[str]:
     origin = os.path.dirname(os.path.realpath(table.path)) if table.path else None
-    pieces = [re.split(r"\$ORIGIN\b|\$\{ORIGIN\}|^@(?:loader|executable)_path", path) for path in paths if path]
+    local = [path for path in paths if path and not is_network_path(path)]
+    pieces = [re.split(r"\$ORIGIN\b|\$\{ORIGIN\}|^@(?:loader|executable)_path", path) for path in local]
     return [(origin or "").join(path) for path in pieces if origin or len(path) == 1]
 
 

@@ -4,6 +4,7 @@ import os
 import re
 
 from inspector.core.errors import InputError
+from inspector.core.paths import is_network_path
 from inspector.core.readers.reading import Reading
 
 _INDEXES = ("/", "/SYM64/", "/<ECSYMBOLS>/", "/<XFGHASHMAP>/")
@@ -45,7 +46,7 @@ def read(reading: Reading) -> None:
 def _read_thin_member(reading: Reading, name: str) -> None:
     # Only an archive on disk may name other files, and only objects: it must not pull in a user's documents.
     path = os.path.join(os.path.dirname(reading.own_path or ""), name)
-    if reading.own_path and os.path.isfile(path):
+    if reading.own_path and not is_network_path(name) and os.path.isfile(path):
         reading.child_file(path, name, reader="formats:read_object")
     else:
         reading.problem(f"the thin archive's member {name} is not beside it")

@@ -18,8 +18,8 @@ _FIELDS = {
 }
 # The source location stands before `remark:` or, when the linker runs the back end, after it.
 _REMARK = re.compile(
-    r"(?:(\S+:\d+:\d+): )?remark: +(?:(\S+:\d+:\d+): +)?"
-    rf"(?:Function Name: (?P<symbol>\S+)|(?P<label>{'|'.join(_FIELDS)})(?: \[[\w/]+\])?: (?P<value>\d{{1,9}})\b)"
+    r"remark: +(?:(\S{1,999}:\d{1,9}:\d{1,9}): +)?(?:Function Name: (?P<symbol>[^\s(]++(?= \[|$)|.*\)|\S+)"
+    rf"|(?P<label>{'|'.join(_FIELDS)})(?: \[[\w/]+\])?: (?P<value>\d{{1,9}})\b)"
 )
 
 
@@ -35,10 +35,10 @@ class AmdRemarks(Dialect):
 
     def feed(self, number: int, text: str) -> bool:
         at = text.find("remark: ")
-        match = _REMARK.search(text, text.rfind(" ", 0, max(at - 1, 0)) + 1) if at >= 0 else None
+        match = _REMARK.match(text, at) if at >= 0 else None
         if not match:
             return False
-        location = match[1] or match[2]
+        location = match[1] or text[:at].rstrip().rpartition(" ")[2]
         waiting = self._waiting[location]
         if match["symbol"]:
             self._slots.append({"symbol": match["symbol"], "log_line": number})

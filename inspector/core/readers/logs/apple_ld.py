@@ -4,7 +4,7 @@ import re
 
 from inspector.core.readers.logs.dialect import BlockDialect
 
-_REFERRER = re.compile(r"(.+) in (\S.*?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
+_REFERRER = re.compile(r"(.+) in (\S.{0,500}?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
 
 
 class AppleLd(BlockDialect):

@@ -7,7 +7,9 @@ from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, Sink
 
 # The words before and after the quoted symbol. Accents may have been lost to a legacy code page.
 _PHRASES = (
-    ("undefined reference to", ""), ("undefinierter Verweis auf", ""),
+    ("undefined reference to", ""), ("hidden symbol", "isn't defined"),
+    (r"relocation \w+ against undefined hidden symbol", "can not be used when making"),
+    ("undefinierter Verweis auf", ""),
     ("référence indéfinie vers", ""), ("référence à", "non définie"),
     ("nicht definierter Verweis auf", ""), ("referencia a", "sin definir"),
     ("referencia sin definir al", ""), ("riferimento non definito a", ""), ("referência não definida para", ""),
@@ -21,7 +23,7 @@ _PHRASES = (
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
 _QUOTE_START = re.compile(rf"(?:symbol )?[{_OPENING}]? ?")
 _QUOTE_END = re.compile(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
-_TOOL = re.compile(r"^(?:.*[/\\ ])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *")
+_TOOL = re.compile(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
 _PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
 _SEVERITY = re.compile(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
@@ -67,7 +69,7 @@ class GnuLd(BlockDialect):
         return False
 
     def _undefined(self, number: int, before: str, match: re.Match[str]) -> bool:
-        quoted = match["quoted"]
+        quoted = match["quoted"].removesuffix(" [--no-allow-shlib-undefined]")
         if quoted[0] not in _OPENING and not before.rstrip().endswith((":", "：")):
             return False
         end = _QUOTE_END.search(quoted, max(len(quoted) - 120, 1))
@@ -78,6 +80,9 @@ class GnuLd(BlockDialect):
         if place := _PLACE.fullmatch(location or ""):
             referrer, location = place["object"], place["rest"]
             function = function if referrer == self._context[0] and not (location or "(").startswith("(") else None
+            self._context = self._context if referrer == self._context[0] else (None, None)
+        elif "hidden symbol" in match[0]:  # said of the output file
+            referrer, function = None, None
         elif location and not is_gold:  # two linkers may be writing at once
             is_unit = re.search(r"\.(?:cpp|cc|cxx|cu|c):", location) and _stem(location) != _stem(referrer or "")
             referrer, function = self._by_stem.get(_stem(location), self._context) if is_unit else self._context

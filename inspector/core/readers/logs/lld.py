@@ -42,6 +42,8 @@ class Lld(BlockDialect):
         if self.referrers and (match := _REFERRER.fullmatch(place)):
             self.referrers[-1].update(object=f"{match[3]}({match[1]})" if match[3] else match[1], function=match[2])
         elif place != text:
-            self.referrers[-1]["location"] = re.sub(r".* \((.+)\)$", r"\1", place)
+            self.referrers[-1]["location"] = (
+                place.rpartition(" (")[2][:-1] if place.endswith(")") and " (" in place else place
+            )
         elif not re.fullmatch(r"referenced \d+ more times", text):
             self.hints.append(text)

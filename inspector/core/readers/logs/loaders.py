@@ -4,14 +4,14 @@ import re
 
 from inspector.core.readers.logs.dialect import BlockDialect
 
-_PATH = r"""(?<![^\s:'"(])(?P<object>[^\s:'"(]++)"""
+_PATH = r"""(?<![^\s:'"(])(?P<object>[^\s:'"(]{1,999}+)"""
 _VERSION = r"(?:, version (?P<version>[\w.]+))?"
 _FORMS = (
     ("undefined symbol", rf"^undefined symbol: (?P<symbol>.+?){_VERSION}(?:\t| +(?=\([./]))\((?P<object>[^()]+)\)$"),
     # A linker's message has a severity where a loader's has a file.
     (
         "undefined symbol",
-        rf"""(?<![^\s:'"(])(?=[^\s:]*[./]){_PATH}(?<!mold)(?<!lld): undefined symbol: """
+        rf"""(?<![^\s:'"(])(?=[^\s:'"(]{{0,999}}[./]){_PATH}(?<!mold)(?<!lld): undefined symbol: """
         rf"(?P<symbol>[\w$.@]++(?![:<(])|.+){_VERSION}",
     ),
     ("not defined in file", rf"{_PATH}: symbol (?P<symbol>[^\s,]+),? version (?P<version>\S+) not defined in file"),
@@ -33,7 +33,7 @@ class Loaders(BlockDialect):
                 fields = match.groupdict()
                 if referrer := fields.get("object"):
                     fields["object"] = referrer.rstrip("),")
-                return self.start(number, fields.pop("symbol"), **fields, tool="loader")
+                return self.start(number, re.sub(r"(?<=\w)\.$", "", fields.pop("symbol")), **fields, tool="loader")
         if not self.hunger or not text.startswith(("Referenced from:", "Expected in:")):
             return False
         if text.startswith("Expected"):

@@ -41,7 +41,7 @@ class Msvc(BlockDialect):
             return False
         first, *others = names
         symbol = first["symbol"] or first["declaration"] or first["plain"].rstrip(".")
-        function = others[0]["symbol"] or others[0]["declaration"] or others[0]["plain"] if others else None
+        function = others[0]["symbol"] or others[0]["declaration"] or others[0]["plain"].rstrip(".") if others else None
         referrer = _OBJECT.search(text, 0, code.start()) or _OBJECT.search(text, code.end())
         return self.start(
             number, symbol, object=referrer and referrer[0].strip(), function=function, cut=is_cut(symbol)

@@ -1,13 +1,16 @@
 """`ptxas -v`, its spill warnings and errors, and reports condensed from it."""
 
 import re
+from collections import Counter
+from itertools import chain, islice
 from typing import Any
 
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 from inspector.core.records import Function
 
-_SYMBOL = r"[\w$.?@]++"
+# Mangled or, in a log that went through c++filt, demangled.
+_SYMBOL = r"(?:(?!_Z)[^'’]*\)(?: const)?(?: \[clone [^]]*\])?(?:\$\d+)?(?=['’]|$)|[\w$.?@]++)"
 _LINE = re.compile(
     rf"Compiling entry function ['‘](?P<entry>{_SYMBOL})(?P<whole>['’](?: for ['‘](?P<arch>\w+)['’])?)?"
     rf"|Function properties for (?P<function>{_SYMBOL})"
@@ -15,6 +18,7 @@ _LINE = re.compile(
     rf"|(?:in|for) function ['‘](?P<warned>{_SYMBOL})['’], "
     r"(?P<stores>\d{1,9}) bytes spill stores, (?P<loads>\d{1,9}) bytes"
     rf"|Unresolved extern function ['‘](?P<extern>{_SYMBOL})"
+    rf"|Local memory used for function ['‘](?P<local>{_SYMBOL})['’], size of stack frame: (?P<frame>\d{{1,9}})"
     r"|(?P<module> bytes gmem)"
 )
 _FRAME = re.compile(
@@ -30,7 +34,7 @@ class Ptxas(Dialect):
     name = "ptxas"
     triggers = (
         "entry function", "Function ", " registers", "bytes stack frame", "bytes spill stores", "bytes gmem",
-        "Unresolved extern",
+        "Unresolved extern", "size of stack frame",
     )  # fmt: skip
 
     def __init__(self, sink: Sink) -> None:
@@ -40,6 +44,7 @@ class Ptxas(Dialect):
         self._before_frame: list[Slot] = []
         self._frames, self._usages = Waiting(), Waiting()
         self._archs: set[str] = set()
+        self._frame_warnings: dict[tuple[str, int], int] = {}
         self._warnings: dict[tuple[str, int, int], int] = {}
 
     def feed(self, number: int, text: str) -> bool:
@@ -66,15 +71,18 @@ class Ptxas(Dialect):
             self._usage(text[match.end() :] or "registers", int(match["registers"]))
         elif symbol := match["warned"]:
             self._warnings.setdefault((symbol, int(match["stores"]), int(match["loads"])), number)
+        elif symbol := match["local"]:
+            self._frame_warnings.setdefault((symbol, int(match["frame"])), number)
         elif symbol := match["extern"]:
             self.sink.reference(number, symbol, tool="ptxas")
         elif not (self._frames.count or self._usages.count or self._announced):
             self._end_run()
 
     def _properties(self, number: int, symbol: str) -> None:
-        name = symbol if symbol in self._announced else next(
-            (n for n, slots in self._announced.items() if symbol.startswith(n) and "note" in slots[0]), None
-        )  # fmt: skip
+        name: str | None = symbol
+        if symbol not in self._announced:  # perhaps its announcement was cut short
+            recent = islice(reversed(self._announced.items()), 64)
+            name = next((cut for cut, slots in recent if symbol.startswith(cut) and "note" in slots[0]), None)
         if name is not None:
             # Twins, compiled at once for two architectures, cannot be told apart by name: all start waiting.
             slots = self._announced.pop(name)
@@ -140,7 +148,20 @@ class Ptxas(Dialect):
         self._usages.finish()
         self._end_run()
         # A warning names its function, so it holds even where the lines around it are mixed up.
-        rows = {(row.symbol, row.spill_store_bytes, row.spill_load_bytes) for row in self.sink.rows()}
+        rows = self.sink.rows()
+        spills = {(row.symbol, row.spill_store_bytes, row.spill_load_bytes) for row in rows}
+        frames = {(row.symbol, row.stack_bytes) for row in rows}
+        warned: dict[str, list[Function]] = {}
         for (symbol, stores, loads), number in self._warnings.items():
-            if (symbol, stores, loads) not in rows:
-                self.sink.function(Function(symbol, spill_store_bytes=stores, spill_load_bytes=loads), number)
+            if (symbol, stores, loads) not in spills:
+                row = Function(symbol, spill_store_bytes=stores, spill_load_bytes=loads, log_line=number)
+                warned.setdefault(symbol, []).append(row)
+        counts = Counter(symbol for symbol, _ in self._frame_warnings)
+        for (symbol, frame), number in self._frame_warnings.items():
+            others = warned.setdefault(symbol, [])
+            if len(others) == 1 == counts[symbol]:
+                others[0] = others[0]._replace(stack_bytes=frame)
+            elif (symbol, frame) not in frames:
+                others.append(Function(symbol, stack_bytes=frame, log_line=number))
+        for row in chain.from_iterable(warned.values()):
+            self.sink.function(row, row.log_line or 0)

@@ -1,6 +1,7 @@
 """Streams a log in bounded memory, and stops only at the lines that can matter."""
 
 import codecs
+import re
 from collections.abc import Callable, Iterator, Sequence
 
 import ahocorasick_rs
@@ -14,6 +15,11 @@ from inspector.core.readers.span import Span
 
 _CHUNK_BYTES = 1 << 20
 _MOST_PIECES = 200
+# Line breaks written as \n in a Python or JSON string, or lost when ptxas's output was pasted as a paragraph.
+_LOST_BREAK = re.compile(
+    r"(?:\\r)?\\n(?=[\s/'\"]|ptxas |nvlink |>>>|collect2|ld[.:]|[\w.+-]{1,99}:[(\d]|$)"
+    r"|(?<=[\w'\]]) (?=ptxas +(?:info|warning) *:)"
+)
 
 # Takes a line's number, lane and text. Returns whether it wants the next line, whatever that holds.
 Consumer = Callable[[int, str, str], bool]
@@ -76,7 +82,9 @@ class Scanner:
             position = start
             while position < size:
                 end = chunk.index(b"\n", position)
-                self._line(number, _shortened(chunk[position:end]).decode(errors="replace"))
+                line = _shortened(chunk[position:end]).decode(errors="replace")
+                for piece in _LOST_BREAK.split(line) if "\\n" in line or line.count("ptxas ") > 1 else (line,):
+                    self._line(number, piece)
                 number, position = number + 1, end + 1
                 if not (self._hungry or self._held):
                     break
