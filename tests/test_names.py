@@ -1,7 +1,11 @@
+import re
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import inspector
 from inspector.core.names import labels, spelling
 from inspector.core.names.demangle import demangle
 from inspector.core.names.structure import family, parse
@@ -78,3 +82,11 @@ def test_long_siblings_show_only_what_differs():
     names = [f"void eval<Assign<{'Map<Tensor<1, 0, long>>, ' * 40}Op<{op}>>>()" for op in ("sum_op", "max_op")]
     assert labels.sibling_labels(names) == ["<…sum_op…>", "<…max_op…>"]
     assert labels.folded(names[0], 1) == ["void eval<Assign<…>>()"]
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5 gives wrong matches for that, and CI may run a later one."""
+    sources = Path(inspector.__file__).parent.rglob("*.py")
+    assert not [
+        path.name for path in sources if re.search(r"(?<![\\.])\)(?:[*+?]|\{[\d,]+\})\+", path.read_text("utf-8"))
+    ]

@@ -201,7 +201,7 @@ def test_a_failing_link_is_explained_and_fixed(user):
         "float": "defined",
         "short": "missing",
     }
-    user.click_item(user.bench.tree, "Grid::sum")
+    user.click_item(user.bench.tree, "Grid<long long>::sum")
     assert "type-mismatch" in user.details and "defined  geo::Grid<long>::sum() const" in user.details
     assert "undefined reference to `geo::Grid<long long>::sum() const'" in user.details  # its line in the log
 
@@ -247,6 +247,7 @@ def test_comparing(user):
         opened(EXAMPLES / "stencil-baseline.json").diff(opened(EXAMPLES / "stencil.fatbin"))
     )
     user.press("d", CONTROL)
+    user.press("2", CONTROL)
     assert user.bench.heatmap.view.picture.scale != "diverging"
 
 

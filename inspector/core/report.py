@@ -63,9 +63,7 @@ class Report:
             more = len(own) - _MOST_PROBLEMS
             found += own[:_MOST_PROBLEMS] + [f"{source.label}: and {more:,} more problems"] * (more > 0)
         if refused := self.names.refused:
-            found.append(
-                f"names that nest or expand past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…"
-            )
+            found.append(f"names past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…")
         return found
 
     @cached_property

@@ -216,10 +216,9 @@ class MissingOutline:
             return "Still looking…"
         if self._tree and len(self._tree.table):
             return advice.NO_MATCH
-        unchecked = self._data.unchecked
-        return " ".join(
-            [advice.nothing_missing(self._data.report.sources, len(unchecked)), *advice.unchecked(unchecked)[:1]]
-        )
+        count = len(self._data.unchecked)
+        doubt = f" {advice.counted(count, 'symbol')} could not be checked, for want of a library." * bool(count)
+        return advice.nothing_missing(self._data.report.sources, count) + doubt
 
     def table(self, query: str, address: Address | None) -> Table:
         tree = self._tree

@@ -1,7 +1,6 @@
 """The open sources, and the jobs that change them. Jobs run one after another on a thread of their own."""
 
 import os
-import tempfile
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -53,7 +52,8 @@ class Workspace:
         self._jobs: SimpleQueue[tuple[int, Change]] = SimpleQueue()
         self._epoch = 0  # cancelling raises it, and so voids the jobs that wait
         self._loaders: list[Loader] = []
-        self._pasted = tempfile.TemporaryDirectory(prefix="kernel-inspector-", ignore_cleanup_errors=True)
+        self._keeper = Loader()  # its scratch folder holds pasted text
+        self._pasted: list[str] = []
         self.block_size = 256
         self.data = Data(Report([]), self.block_size)
         self.data.complete(None)
@@ -71,7 +71,7 @@ class Workspace:
         self.cancel()
         for loader in self._loaders:
             loader.close()
-        self._pasted.cleanup()
+        self._keeper.close()
 
     def _work(self) -> None:
         seen: dict[str, Any] = {}
@@ -151,7 +151,8 @@ class Workspace:
         return Finished(fresh.problems, " ".join([note, *remarks(fresh.sources)[:3]]).strip())
 
     def _save(self, text: bytes) -> str:
-        path = os.path.join(self._pasted.name, f"Pasted text {len(os.listdir(self._pasted.name)) + 1}")
+        path = os.path.realpath(os.path.join(self._keeper.scratch(), f"Pasted text {len(self._pasted) + 1}"))
+        self._pasted.append(path)
         with open(path, "wb") as file:
             file.write(text)
         return path
@@ -187,7 +188,7 @@ class Workspace:
         infos = [
             SourceInfo(
                 path, source.label, _description(source), list(dict.fromkeys(source.findings.problems))[:20],
-                path in state.baseline, path.startswith(os.path.realpath(self._pasted.name)),
+                path in state.baseline, path in self._pasted,
             )
             for path, source in _labelled(state).items()
         ]  # fmt: skip

@@ -85,7 +85,7 @@ class _Labels(QHeaderView):
         is_current = section == (current.row() if is_row else current.column())
         painter.fillRect(rect, self.palette().base())
         painter.setPen((self.palette().link() if is_current else self.palette().text()).color())
-        end = Qt.TextElideMode.ElideMiddle if label.startswith(("<", "…")) else Qt.TextElideMode.ElideLeft
+        end = Qt.TextElideMode.ElideRight if label.startswith(("<", "…")) else Qt.TextElideMode.ElideLeft
         box = rect.adjusted(4, 0, -6, 0) if is_row else rect
         side = Qt.AlignmentFlag.AlignRight if is_row else Qt.AlignmentFlag.AlignHCenter
         painter.drawText(

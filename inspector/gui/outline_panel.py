@@ -34,7 +34,7 @@ class OutlinePanel(Panel):
         view = self.view
         view.setIndentation(14)
         view.setAllColumnsShowFocus(True)
-        view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        view.setTextElideMode(Qt.TextElideMode.ElideRight)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(self._show_menu)
         view.itemExpanded.connect(self._expanded)

@@ -186,5 +186,7 @@ def _whole_label(path: str, name: str) -> str:
     structure = parse(name)
     if structure.scopes[0].name == name:
         return name if "::" not in name else path
-    arguments = f"<{', '.join(structure.arguments)}>" * bool(structure.arguments)
-    return brief(f"{structure.special}{path}{arguments}{structure.signature}"[:2000])
+    levels = scopes_of(path)
+    if [scope.name for scope in structure.scopes[-len(levels) :]] == levels:
+        path = "::".join(map(str, structure.scopes[-len(levels) :]))
+    return brief(f"{structure.special}{path}{structure.signature}"[:2000])

@@ -19,8 +19,10 @@ def command(module: str) -> list[str]:
     if getattr(sys, "frozen", False):
         return [sys.executable, FLAG, module]
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
-    # -P keeps the working folder, which may hold anything, off the import path.
-    code = f"import sys; sys.path.append(sys.argv[1]); from {module} import main; main()"
+    # -P keeps the working folder, which may hold anything, off the import path. Our own folder comes first
+    # just long enough to import this very copy of the package, and not another that is installed.
+    code = "import sys; p = sys.path; p.insert(0, sys.argv[1]); import inspector; p.append(p.pop(0))"
+    code += f"; from {module} import main; main()"
     return [sys.executable, "-P", "-c", code, root]
 
 

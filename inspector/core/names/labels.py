@@ -1,6 +1,7 @@
 """Short labels that tell sibling instantiations apart, and long names laid out to be read."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from os.path import commonprefix
 
@@ -8,38 +9,61 @@ from inspector.core.names.spelling import brief
 from inspector.core.names.structure import parse
 
 _TOKEN = re.compile(r"\w+(?: \w+)*|::|\W")
-_SHORT = 24  # an argument that all siblings share is still shown if it is no longer than this
+_SHORT = 20  # a value no longer than this is always shown whole
 _LONG = 48
+_DEEPEST = 12
+_DULL, _NOTHING = re.compile(r"lambda\d*|operator|const|void|anonymous namespace|std|detail|impl"), re.compile("")
 
 
 def tokens(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def distinguish(values: Sequence[str]) -> list[str]:
-    """Each value without the long runs that all the values share."""
+def distinguish(values: Sequence[str], longest: int = _LONG) -> list[str]:
+    """Labels that differ where the values do. If any value is long, all are cut down to their rarest words."""
     distinct = list(dict.fromkeys(values))
-    if all(len(brief(value)) <= _LONG for value in distinct):
-        labels = [brief(value) for value in distinct]
-    else:
-        labels = _differences([tokens(brief(value)) for value in distinct])
+    labels = list(map(brief, distinct))
+    if len(labels) > 1 and max(map(len, labels)) > longest:
+        cut = _differences(list(map(tokens, labels)))
+        labels = [
+            label if len(label) <= _SHORT else f"…{short}…" if short else "…"
+            for label, short in zip(labels, cut, strict=True)
+        ]
     if len(set(labels)) < len(distinct):
         labels = distinct
     label_of = dict(zip(distinct, labels, strict=True))
     return [label_of[value] for value in values]
 
 
-def _differences(rows: list[list[str]]) -> list[str]:
-    if len(rows) == 1:
-        return ["".join(rows[0])]
-    shared = set(rows[0]).intersection(*rows)
-    # The words that not every row has are usually all that it takes.
-    labels = [", ".join(dict.fromkeys(t for t in row if t not in shared and t.strip(",<>(): "))) for row in rows]
-    if len(set(labels)) == len(rows):
-        return [f"…{label}…" if label else "…" for label in labels]
-    head = len(commonprefix(rows))
-    tail = len(commonprefix([row[head:][::-1] for row in rows]))
-    return [f"{'…' * bool(head)}{''.join(row[head : len(row) - tail])}{'…' * bool(tail)}" for row in rows]
+def _differences(rows: list[list[str]], depth: int = 0) -> list[str]:
+    """A few words that few rows have. Rows that still look alike then get the words that tell them apart."""
+    words = [[word for word in dict.fromkeys(row) if word.strip(",<>(){}'*&: ")] for row in rows]
+    counts = Counter(word for row in words for word in row)
+    labels = [""] * len(rows)
+    # Each try admits commoner or duller words.
+    for most, dull in ((max(len(rows) // 5, 8), _DULL), (len(rows), _DULL), (len(rows), _NOTHING)):
+        telling = {
+            word for word, count in counts.items() if count <= min(most, len(rows) - 1) and not dull.fullmatch(word)
+        }
+        labels = [", ".join([word for word in row if word in telling][:3]) for row in words]
+        if len(set(labels)) > 1:
+            break
+    if len(set(labels)) == 1 or depth > _DEEPEST:  # the same words in another order
+        head = len(commonprefix(rows))
+        tail = len(commonprefix([row[head:][::-1] for row in rows]))
+        return ["".join(row[head : len(row) - tail]) for row in rows]
+    for members in _twins(labels).values():
+        if len(members) > 1:
+            for index, more in zip(members, _differences([rows[index] for index in members], depth + 1), strict=True):
+                labels[index] = ", ".join(filter(None, (labels[index], more)))
+    return labels
+
+
+def _twins(labels: list[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for index, label in enumerate(labels):
+        found.setdefault(label, []).append(index)
+    return found
 
 
 def sibling_labels(names: Sequence[str]) -> list[str]:
@@ -52,10 +76,7 @@ def sibling_labels(names: Sequence[str]) -> list[str]:
         columns = [_column([arguments[index][axis] for index in members]) for axis in range(arity)]
         for index, cells in zip(members, zip(*columns, strict=True), strict=True):
             labels[index] = re.sub("…(?:, …)+(?=[,>])", "…", f"<{', '.join(cells)}>")
-    twins: dict[str, list[int]] = {}
-    for index, label in enumerate(labels):
-        twins.setdefault(label, []).append(index)
-    for label, members in twins.items():
+    for label, members in _twins(labels).items():
         if len(members) > 1 or not label:
             tails = [structures[index].special + structures[index].signature for index in members]
             if len(set(tails)) < len(tails):
@@ -68,7 +89,7 @@ def sibling_labels(names: Sequence[str]) -> list[str]:
 def _column(values: list[str]) -> list[str]:
     if len(values) > 1 and len(set(values)) == 1 and len(brief(values[0])) > _SHORT:
         return ["…"] * len(values)
-    return distinguish(values)
+    return distinguish(values, _SHORT)
 
 
 def folded(name: str, depth: int, width: int = 60) -> list[str]:

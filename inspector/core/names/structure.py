@@ -1,7 +1,8 @@
 """Splits a demangled name into return type, scopes, template arguments and parameters.
 
 One regular expression cuts a name at its outermost brackets. What is left is a short skeleton, such
-as `void demo::blend<(`, which a second one parses.
+as `void demo::blend<(`, which a second one parses. Repeated groups are atomic, `(?>(...)*)`, and
+never possessive, `(...)*+`: Python before 3.11.5, which Debian 12 has, gets those wrong.
 """
 
 import re
@@ -18,7 +19,7 @@ def _nested(depth: int) -> str:
     text = r"[^<>(){}]*+"
     inside = text
     for _ in range(depth):
-        inside = rf"{text}(?:[<({{]{inside}[>)}}]{text})*+"
+        inside = rf"{text}(?>(?:[<({{]{inside}[>)}}]{text})*)"
     return inside
 
 
@@ -32,13 +33,13 @@ _SPECIAL = (
     r"(?:(?:construction )?vtable|VTT|typeinfo(?: name)?|guard variable|reference temporary(?: #\d+)?"
     r"|TLS \w+ function|thread-local \w+ routine) for |(?:(?:non-)?virtual|covariant return) thunk to "
 )
-_QUALIFIERS = r"(?: ?(?:const|volatile|restrict|&&?))*+"
+_QUALIFIERS = r"(?>(?: ?(?:const|volatile|restrict|&&?))*)"
 _OPERATOR_NAME = r'operator\b(?: (?:new|delete)\b(?: ?\[\])?| (?!<)[^(]++|"" ?\w+|[^\w<( ]+?(?=\[abi|[<( ]|$))'
-_LEVEL = rf"(?:{_OPERATOR_NAME}|`[^']*+'|[^ :<(\[*&]++)(?:\[abi:\w*\]|(?<=‹) <|<)*+"
+_LEVEL = rf"(?:{_OPERATOR_NAME}|`[^']*+'|[^ :<(\[*&]++)(?>(?:\[abi:\w*\]|(?<=‹) <|<)*)"
 # A level may be a function: its local classes and lambdas follow it.
 _ENTITY = re.compile(
-    rf"(?P<special>(?:{_SPECIAL})?+)(?P<returns>(?:[^ *&]*+[ *&]++)*?)"
-    rf"(?P<qualified>(?:{_LEVEL}(?:\({_QUALIFIERS})?+::)*+{_LEVEL})"
+    rf"(?P<special>(?>{_SPECIAL}|))(?P<returns>(?:[^ *&]*+[ *&]++)*?)"
+    rf"(?P<qualified>(?>(?:{_LEVEL}(?>\({_QUALIFIERS}|)::)*){_LEVEL})"
     rf"(?:(?P<parameters>\()(?P<qualifiers>{_QUALIFIERS})(?: \(| requires .*)?)?(?: \[clone .*)?"
 )
 _NOT_FAMILY = re.compile(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")

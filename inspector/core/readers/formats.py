@@ -29,8 +29,8 @@ _BINARY = (
     (rb"BC\xc0\xde|\xde\xc0\x17\x0b", "formats:refuse_bitcode"),
 )
 _TEXT = (
-    (r"(?:\s|//[^\n]*+|/\*.*?\*/)*+\.version \d", "device.ptx:read"),
-    (r'(?:\s|(?:```|//|#)[^\n]*+)*+\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
+    (r"(?>(?:\s|//[^\n]*+|/\*.*?\*/)*)\.version \d", "device.ptx:read"),
+    (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
 )
 _LOG_NAME = re.compile(r"(?:\.(?:log|txt|out|err|stderr|stdout|output|ptx)(?:\.\d+)?|(?:^|[/\\])[^./\\]+)$", re.I)
 # CMake's own probes fail to link on purpose.

@@ -14,7 +14,7 @@ CATEGORY = "PTX"
 _NOTE = "PTX has no registers or spills until it is assembled for a GPU"
 _DEFINITION = re.compile(
     rb"\.(entry|func)\s+(?:\.attribute\s*\([^{;]{0,200}?\)\s*\)\s*|\([^()]*+\)\s*)?([\w$%]++)"
-    rb"\s*(?:\(([^()]*+)\))?((?:[^{;]|(?<=\");){0,2000}+)\{"
+    rb"\s*(?:\(([^()]*+)\))?((?>(?:[^{;]|(?<=\");){0,2000}))\{"
 )
 _THREADS = re.compile(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
 

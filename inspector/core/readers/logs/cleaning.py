@@ -20,7 +20,7 @@ _PREFIX = re.compile(
       | \[\ *\d+(?:%|\ ?/\ ?\d+)[^\]]{{0,20}}\]         # make and ninja
       | \#\#\[\w+\] | \[[\w -]{{1,20}}\](?!\S) | cargo:warning= | \(?std(?:err|out)\)?:
       | >{{1,2}}(?!>) | [|│](?!\S) | E(?=\ \ \ )        # Markdown, tables, pip's boxes, pytest
-    ))*\s*""",  # not possessive: with groups inside, that trips a fault in Python 3.11
+    ))*\s*""",
     re.VERBOSE,
 )
 _PROJECT_SUFFIX = re.compile(r" \[[^\[\]]*\.\w*proj\]$")
