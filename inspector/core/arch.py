@@ -21,8 +21,10 @@ def target(arch: str | None) -> Target | None:
 
 
 def natural(text: str | None) -> list[tuple[int, str]]:
-    """A sort key under which sm_90 precedes sm_100, and 8 precedes 16."""
-    return [(len(piece) * (index % 2), piece) for index, piece in enumerate(re.split(r"(\d+)", text or ""))]
+    """A sort key under which 8 precedes 16, sm_90 precedes sm_100, and gfx908 precedes gfx90a."""
+    return [
+        (len(piece) * (index % 2), piece) for index, piece in enumerate(re.split(r"((?<=gfx)[\da-f]+|\d+)", text or ""))
+    ]
 
 
 def own_shared_bytes(linked_size: int, arch: str | None) -> int:

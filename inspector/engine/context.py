@@ -52,11 +52,10 @@ def context(data: Data, address: Address, loader: Loader) -> list[Block]:
     if row["log_line"] and row["log"] in sources and sources[row["log"]].format != "snapshot":
         wanted = Wanted(device_code=False, excerpt=(row["member"] or "", row["log_line"]))
         lines = [line for source in loader.load([sources[row["log"]].path], wanted) for line in source.findings.excerpt]
-        code = [
-            [(f"{number:>5}  {shown(text.expandtabs(2), 400)}", number == row["log_line"])]
-            for number, text in lines
-            if text.strip()
-        ]
+        at = row["log_line"]
+        lines = [line for line in lines if line[1].strip(" |")]
+        near = [line for line in lines if line[0] < at][-2:] + [line for line in lines if line[0] >= at][:4]
+        code = [[(f"{n:>5}  {shown(text.expandtabs(2), 600 if n == at else 130)}", n == at)] for n, text in near]
         blocks += [Block(f"Line {row['log_line']:,} of {printable(row['log'])}", code=code)] * bool(code)
     return blocks
 

@@ -12,6 +12,7 @@ from inspector.core.export import text
 from inspector.core.export.cells import printable
 from inspector.core.names.labels import difference, folded
 from inspector.core.names.spelling import brief
+from inspector.core.query import FIGURE_COLUMNS
 from inspector.core.table import Table
 from inspector.engine.data import Data
 from inspector.engine.messages import Block, Details, Runs
@@ -82,7 +83,9 @@ def focus(table: Table, address: Address) -> int:
     twins = [index for index, arch in enumerate(table.columns["arch"]) if arch == address.arch]
     if address.variant is not None and address.variant < len(twins):
         return twins[address.variant]
-    return max(range(len(table)), key=lambda index: table.columns["spill_store_bytes"][index] or 0)
+    return max(
+        range(len(table)), key=lambda index: sum(table.columns[name][index] or 0 for name in FIGURE_COLUMNS["spills"])
+    )
 
 
 def _function(table: Table, address: Address, block_size: int) -> list[Block]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHeaderView,
@@ -75,6 +75,7 @@ class _Labels(QHeaderView):
         super().__init__(orientation, view)
         self._view = view
         self.setSectionsClickable(True)
+        self.viewport().setBackgroundRole(QPalette.ColorRole.Base)
         self.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.setResizeContentsPrecision(0)
         self.setMinimumSectionSize(8)

@@ -12,7 +12,10 @@ _TOKEN = re.compile(r"\w+(?: \w+)*|::|\W")
 _SHORT = 20  # a value no longer than this is always shown whole
 _LONG = 48
 _DEEPEST = 12
-_DULL, _NOTHING = re.compile(r"lambda\d*|operator|const|void|anonymous namespace|std|detail|impl"), re.compile("")
+_DULL, _NOTHING = (
+    re.compile(r"lambda\d*|operator|const|void(?: \w+)?|anonymous namespace|std|detail|impl"),
+    re.compile(""),
+)
 
 
 def tokens(text: str) -> list[str]:
