@@ -1,7 +1,6 @@
 """The window's end of the pipe to the engine."""
 
 import contextlib
-import os
 import pickle
 import subprocess
 import threading
@@ -38,13 +37,7 @@ class Client(QObject):
         self.jobs = 0
         self._waiting.clear()
         self._outgoing: SimpleQueue[Request | None] = SimpleQueue()
-        self.process = subprocess.Popen(
-            worker.command("inspector.engine.server"),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+        self.process = worker.start("inspector.engine.server", quiet=False)
         threading.Thread(target=self._read, args=(self.process,), daemon=True).start()
         threading.Thread(target=self._write, args=(self.process, self._outgoing), daemon=True).start()
 

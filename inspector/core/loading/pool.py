@@ -6,7 +6,6 @@ concurrent.futures offers neither, and its workers import the caller's main scri
 from __future__ import annotations
 
 import contextlib
-import os
 import threading
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
@@ -126,21 +125,9 @@ class Pool:
         _reap(process)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        import subprocess
-
         from inspector.core.loading import worker
 
-        process = subprocess.Popen(
-            worker.command(worker.__name__),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},  # numpy would start a thread for each core
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        for pipe in (process.stdin, process.stdout):
-            assert pipe
-            worker.widen(pipe.fileno())
+        process = worker.start(worker.__name__, quiet=True)
         with self._changed:
             self._processes.append(process)
             if self._closed:

@@ -9,13 +9,15 @@ import sys
 import threading
 from importlib import import_module
 from queue import SimpleQueue
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+if TYPE_CHECKING:
+    import subprocess
 
 FLAG = "--kernel-inspector-child"
 
 
-def command(module: str) -> list[str]:
-    """The command line that runs `main()` of one of our modules in a new process."""
+def _command(module: str) -> list[str]:
     if getattr(sys, "frozen", False):
         return [sys.executable, FLAG, module]
     root = os.path.dirname(os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__)))))
@@ -24,6 +26,25 @@ def command(module: str) -> list[str]:
     code = "import sys; p = sys.path; p.insert(0, sys.argv[1]); import inspector; p.append(p.pop(0))"
     code += f"; from {module} import main; main()"
     return [sys.executable, "-P", "-c", code, root]
+
+
+def start(module: str, quiet: bool) -> "subprocess.Popen[bytes]":
+    """Run `main()` of one of our modules in a new process, with pipes to and from it."""
+    import subprocess
+
+    process = subprocess.Popen(
+        _command(module),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL if quiet else None,
+        # Huge pages spare most page faults. numpy would start a thread for each core.
+        env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    for pipe in (process.stdin, process.stdout):
+        assert pipe
+        widen(pipe.fileno())
+    return process
 
 
 def run_if_child() -> None:

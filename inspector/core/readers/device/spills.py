@@ -48,6 +48,15 @@ class Spills(NamedTuple):
     is_strange: NDArray[np.bool_]  # marked, but of a kind that we do not know
 
 
+def _last_places(values: Integers, among: Integers) -> Integers:
+    """The last index of each value, or -1. numpy's set routines take ten times as long."""
+    if not len(among):
+        return np.full(len(values), -1)
+    order = among.argsort(kind="stable")
+    places = order[among[order].searchsorted(values, "right") - 1]
+    return np.where(among[places] == values, places, -1)
+
+
 class Code:
     """The instructions of a whole image. Offsets count from its start."""
 
@@ -68,7 +77,7 @@ class Code:
         is_store, is_load = opcodes == encoding.store, opcodes == encoding.load
         is_strange = ~(is_store | is_load)
         if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
-            is_strange &= ~np.isin(opcodes, encoding.shared)
+            is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint64)).any(axis=1)
         widths = _WIDTHS[self._last[index] >> encoding.width % 64 & 7]
         offsets, order = index * encoding.size, starts.argsort()
         bodies = order[starts[order].searchsorted(offsets, "right") - 1]
@@ -101,11 +110,11 @@ class Code:
         of the frame, and the last load of that word puts it back into the same register.
         """
         index, slots = self._moves(firsts, np.minimum(firsts + _REACH, lasts), is_store=True)
-        unmarked = ~np.isin(index, marked, kind="sort")
+        unmarked = _last_places(index, marked) < 0
         index, slots = index[unmarked], slots[unmarked]
         functions, registers = slots >> 32, slots >> 24 & 0xFF
-        is_save = np.zeros(len(slots), bool)
-        is_save[np.unique(slots >> 24, return_index=True)[1]] = True
+        # Each register is saved once: later stores of it are something else.
+        is_save = _last_places(slots >> 24, slots[::-1] >> 24) == np.arange(len(slots))[::-1]
         is_save &= (registers == 2) | ((registers >= 16) & (registers < 255))
         stops = lasts.copy()
         np.minimum.at(stops, functions[~is_save], index[~is_save])
@@ -115,9 +124,9 @@ class Code:
         for _ in ("the function's end", "the rest of it, as seldom-used code may follow the epilogue"):
             is_open = np.bincount(slots >> 32, minlength=len(firsts)) > 0
             loads, loaded = self._moves(np.where(is_open, lows, lasts), lasts, is_store=False)
-            _, saved, restored = np.intersect1d(slots, loaded[::-1], return_indices=True)
-            found += [saves[saved], loads[::-1][restored]]
-            saves, slots, lows, lasts = np.delete(saves, saved), np.delete(slots, saved), firsts, lows
+            restores = _last_places(slots, loaded)
+            found += [saves[restores >= 0], loads[restores[restores >= 0]]]
+            saves, slots, lows, lasts = saves[restores < 0], slots[restores < 0], firsts, lows
         return np.concatenate(found)
 
     def _moves(self, firsts: Integers, lasts: Integers, is_store: bool) -> tuple[Integers, Integers]:
