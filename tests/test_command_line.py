@@ -109,6 +109,8 @@ def test_a_failure_leaves_the_earlier_export_and_never_an_input(kinspect, write)
     assert kinspect("kernels", LIBRARY, "--filter", "/(/", "-o", earlier).status == 2
     assert "one of the inputs" in kinspect("kernels", earlier, "-o", earlier).err
     assert earlier.read_text() == "earlier"
+    baseline = write("old.json", kinspect("kernels", LIBRARY, "--format", "json").out)
+    assert "one of the inputs" in kinspect("diff", baseline, LIBRARY, "-o", baseline).err
 
 
 @needs("sh")

@@ -3,6 +3,9 @@
 import pytest
 from support import BUILT, RESOURCES, needs, one, opened, picked, ptxas_says, shell
 
+from inspector.core.readers.logs.log import DIALECTS
+from inspector.core.readers.logs.scanning import essential
+
 SUM, LESS = "geo::Grid<long>::sum(int) const", "geo::Grid<long>::operator<"
 
 
@@ -194,6 +197,11 @@ def test_forms_of_an_undefined_symbol(write, form):
     assert row["name"].endswith(SUM) and row["family"] == "geo::Grid::sum"
     assert len(row["referenced_by"]) == 1 and "main" in row["referenced_by"][0]
     assert "sum" in FORMS[form].splitlines()[row["log_line"] - 2]
+
+
+def test_the_triggers_stay_within_the_reach_of_the_fast_search():
+    triggers = essential([trigger for dialect in DIALECTS for trigger in dialect.triggers])
+    assert len(triggers) <= 64 and min(len(trigger.encode()) for trigger in triggers) >= 4
 
 
 def test_talk_about_errors_is_no_error(write):

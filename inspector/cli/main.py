@@ -59,7 +59,8 @@ def run(argv: Sequence[str]) -> int:
         problems = [problem for report in commands.reports for problem in report.problems]
         # With nothing read there is no result, and an earlier export must not give way to an empty one.
         if any(source.findings.formats for source in sources) and not (problems and not len(result.content)):
-            _write(result, options, [source.path for source in sources if source.format != "snapshot"])
+            renews = (options.command, options.format) == ("kernels", "json")  # a snapshot may replace a snapshot
+            _write(result, options, [source.path for source in sources if not (renews and source.format == "snapshot")])
             for note in (*advice.remarks(sources), *result.notes, *[result.empty] * (not len(result.content))):
                 _say(note)
         elif not options.output and options.format in ("csv", "json"):

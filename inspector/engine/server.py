@@ -68,13 +68,13 @@ class Answers:
 
     def export(self, path: str, view: str, arguments: tuple[Any, ...]) -> int:
         table = self.view(view).table(*arguments)
-        sources = [source.path for source in self._workspace.data.report.sources]
+        sources = [source.path for source in self._workspace.sources]
         files.write_file(path, files.encoded(formats.as_csv(table), for_excel=True), sources)
         return len(table)
 
     def save_snapshot(self, path: str) -> int:
         report = self._workspace.data.report
-        sources = [source.path for source in report.sources if source.format != "snapshot"]
+        sources = [source.path for source in self._workspace.sources if source.format != "snapshot"]
         files.write_file(path, files.encoded(formats.as_json(report.kernels())), sources)
         return len(report.functions)
 

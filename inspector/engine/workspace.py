@@ -59,6 +59,10 @@ class Workspace:
         self.data.complete(None)
         threading.Thread(target=self._work, daemon=True).start()
 
+    @property
+    def sources(self) -> list[Source]:
+        return list(self._state.sources.values())
+
     def change(self, fields: dict[str, Any]) -> None:
         self._jobs.put((self._epoch, Change(**fields)))
 

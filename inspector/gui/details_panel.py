@@ -41,7 +41,7 @@ class DetailsPanel(Panel):
         selection = self.shared.selection
         assert selection
         return "missing" if selection.section == MISSING else "tree", (
-            self.shared.query,
+            "" if selection.symbol else self.shared.query,
             selection._replace(variant=None),
         )
 

@@ -6,6 +6,7 @@ import io
 import mmap
 import struct
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any, BinaryIO
 
 from inspector.core.errors import InputError
@@ -106,10 +107,12 @@ class _Stream(io.RawIOBase):
 
 def strings_at(table: bytes, offsets: list[int]) -> list[str]:
     """The NUL-terminated strings that start at the offsets."""
-    find = table.find
-    ends = [find(b"\0", offset) for offset in offsets]
+    ends = list(map(table.find, repeat(0), offsets))
     if -1 in ends:
         raise InputError("truncated or damaged: a name lies outside its string table")
     if sum(ends) - sum(offsets) > 64 * len(table) + (1 << 20):
         raise InputError("damaged: the names overlap far more than a linker makes them")
-    return [table[start:end].decode(errors="replace") for start, end in zip(offsets, ends, strict=True)]
+    pieces = map(slice, offsets, ends)
+    if len(offsets) * 2000 > len(table) and table.isascii():  # worth decoding in one go
+        return list(map(table.decode("ascii").__getitem__, pieces))
+    return [table[piece].decode(errors="replace") for piece in pieces]

@@ -99,25 +99,22 @@ def _with_dynamic_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTab
 
 
 def _with_static_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTable:
-    symbols = elf.symbols(index)
-    symbols = symbols[named_entities(symbols)]
+    symbols, strings = elf.symbols(index), elf.linked_strings(index)
     flags = symbol_flags(symbols)
+    first, second = (np.frombuffer(strings, np.uint8).take(symbols["name"] + at, mode="clip") for at in (0, 1))
+    # `$x` and `.L1` are the assembler's marks.
+    keep = named_entities(symbols) & (first != ord("$")) & ((first != ord(".")) | (second != ord("L")))
     if table.role != "object":  # what the dynamic table lacks is not exported
-        keep = flags & records.DEFINED != 0
+        keep &= flags & records.DEFINED != 0
         if table.role == "library":
             keep &= flags & (records.LOCAL | records.HIDDEN) != 0
-        symbols, flags = symbols[keep], flags[keep] | records.HIDDEN
-    names = strings_at(elf.linked_strings(index), symbols["name"].tolist())
-    exported = set(table.names) if table.role == "program" else ()
-    # `$x` and `.L1` are the assembler's marks.
-    listed = [
-        position
-        for position, name in enumerate(names)
-        if not name.startswith(("$", ".L")) and not (exported and name.partition("@")[0] in exported)
-    ]
-    return table._replace(
-        names=table.names + [names[position] for position in listed], flags=table.flags + flags[listed].tobytes()
-    )
+        flags |= records.HIDDEN
+    names, flags = strings_at(strings, symbols["name"][keep].tolist()), flags[keep]
+    if table.role == "program":
+        exported = set(table.names)
+        listed = [position for position, name in enumerate(names) if name.partition("@")[0] not in exported]
+        names, flags = [names[position] for position in listed], flags[listed]
+    return table._replace(names=table.names + names, flags=table.flags + flags.tobytes())
 
 
 def _version_definitions(elf: Elf, strings: bytes) -> dict[int, str]:

@@ -44,7 +44,7 @@ def _pattern(before: str, after: str) -> re.Pattern[str]:
 class GnuLd(BlockDialect):
     name = "GNU ld"
     # `main.o: in function` is found by the object's name, whatever the language.
-    triggers = (*_BY_TRIGGER, ".o:", ".o):", ".obj:", ".obj):", ".o :", ".o：", "collect2")
+    triggers = (*_BY_TRIGGER, ".o: ", ".o):", ".obj:", ".obj):", ".o :", ".o：", "collect2")
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink)
