@@ -85,7 +85,14 @@ def test_wheels_tars_and_gzip_files(write):
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         archive.add(BUILT / "libspills.so", "lib/libspills.so")
-    wheel = zipped({"p/lib.so": library, "p/__init__.py": "# undefined reference to `x'", "p-1.dist-info/WHEEL": "1"})
+    wheel = zipped(
+        {
+            "p/lib.so": library,
+            "p/__init__.py": "# undefined reference to `x'",
+            "p/d.bc": b"BC\xc0\xde",
+            "p-1.dist-info/WHEEL": "1",
+        }
+    )
     for content in (wheel, buffer.getvalue(), gzip.compress(library), zipped({"inner.whl": wheel})):
         report = opened(write("packed", content))
         assert picked(report.kernels(), *RESOURCES) == picked(opened("libspills.so").kernels(), *RESOURCES)

@@ -78,7 +78,9 @@ def _groups(table: Table, width: int | None) -> Iterator[str]:
     for row in table:
         yield _wrapped(f"{row['count']:>6,}  {text.cell(row['family'])}  [{row['cause']}]", 8, width)
         yield from (
-            _wrapped(" " * 10 + text.cell(line), 12, width) for line in row["description"].split(LINE_SEPARATOR)
+            _wrapped(" " * 10 + text.cell(line), 12, width)
+            for line in row["description"].split(LINE_SEPARATOR)
+            if line != row["family"]
         )
 
 

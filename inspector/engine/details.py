@@ -39,6 +39,8 @@ def details(data: Data, query: str, address: Address, depth: int) -> Details:
         )
     if address.cause:
         rows = rows[[tree.table.columns["cause"][row] == address.cause for row in rows.tolist()]]
+    if address.cause and len(rows) == 1:  # a group of one
+        address = tree.address_of(int(rows[0]))
     if not address.symbol:
         return _of_many(data, address, rows)
     table = (data.occupancy if address.section == DEVICE else tree.table).take(rows.tolist()[:1000])

@@ -174,7 +174,11 @@ class MissingOutline:
             above: list[str] = []
             for address, members in list(found.items())[offset : offset + PAGE_ROWS]:
                 lines = groups.describe([columns["name"][row] for row in members])
-                fresh = [f"{line[0]} as above" if line[1:4] == " = " and line in above else line for line in lines]
+                fresh = [
+                    f"{line[0]} as above" if line[1:4] == " = " and line in above else line
+                    for line in lines
+                    if line != address.family
+                ]
                 texts = (shown(text, 600) for text in (address.family, address.cause or "", *fresh))
                 rows.append(Row(address, [f"{len(members):,}", *texts], has_children=True, style="group"))
                 above = lines

@@ -62,8 +62,14 @@ class DetailsPanel(Panel):
             self._show(details)
             if self._is_unfolding:
                 self.view.scrollToAnchor("Name")
-            elif details.symbol:
-                client.ask("details context", "context", selection, lane=CONTEXT, then=self._add_context)
+            elif selection and details.symbol:
+                client.ask(
+                    "details context",
+                    "context",
+                    selection._replace(symbol=details.symbol),
+                    lane=CONTEXT,
+                    then=self._add_context,
+                )
 
         if selection:
             client.ask("details", "details", self.shared.query, selection, self._depth, then=arrived)

@@ -25,14 +25,10 @@ class Verdict(NamedTuple):
     violations: Table
     blind_spots: list[str]  # why a rule could not be checked
 
-    @property
-    def passed(self) -> bool:
-        return not len(self.violations) and not self.blind_spots
-
 
 class Checker:
     def __init__(self, rules: Rules, names: Names) -> None:
-        self._rules, self._names = rules, names
+        self._names = names
         self._limits = cache(rules.limits_for)
         self._violations: list[tuple[Any, ...]] = []
         self._unknown: Counter[tuple[str, str]] = Counter()

@@ -60,6 +60,8 @@ def is_of_interest(name: str, head: bytes) -> bool:
     reader = recognise(head)
     if reader is None or reader == SNAPSHOT or not head or _PROBE_NAME.search(name):
         return False
+    if name.endswith(".bc"):  # bitcode that a package ships on purpose, and no object that we fail to read
+        return False
     return reader != LOG or bool(_LOG_NAME.search(name))
 
 
