@@ -2,10 +2,12 @@ import contextlib
 import csv
 import io
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -192,3 +194,16 @@ def test_a_closed_pipe_ends_quietly(write):
     with subprocess.Popen([*KINSPECT, "kernels", log], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_the_examples_in_the_docs(kinspect, write, monkeypatch, capfd):
+    root = Path(__file__).parent.parent
+    monkeypatch.chdir(root)
+
+    def example(page, language):
+        return re.search(rf"```{language}\n(.*?)```", (root / "docs" / page).read_text("utf-8"), re.DOTALL)[1]
+
+    exec(example("python.md", "python"), {})
+    assert "wave::smooth<double, 16>" in capfd.readouterr().out
+    assert "tile(float*)" in kinspect("kernels", write("a.json", example("ci.md", "json"))).out
+    assert kinspect("check", LIBRARY, "--config", write("a.toml", example("ci.md", "toml"))).status == 1

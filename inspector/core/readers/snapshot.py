@@ -1,4 +1,4 @@
-"""The JSON that `kinspect kernels --format json` writes. docs/snapshots.md describes format version 1."""
+"""The JSON that `kinspect kernels --format json` writes. docs/ci.md describes format version 1."""
 
 import json
 from typing import Any
