@@ -7,6 +7,7 @@ import os
 import sys
 import tempfile
 import time
+from functools import partial
 from unittest import mock
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -68,7 +69,9 @@ def main(paths, scratch):
     for column in (0, 6):
         do(f"sort by {bench.tree.column_titles()[column]}", lambda column=column: bench.tree.sort_by(column))
     for query in ("e", "el", "elementwise", "gemm float", "spills>0 arch:sm_90", "nonesuch", "/reduce.*Half/", ""):
-        do(f"filter `{query}`" if query else "clear the filter", lambda query=query: window.filter.setText(query))
+        title, before = f"filter `{query}`" if query else "clear the filter", bench.tree.items
+        driver.wait(lambda before=before: bench.tree.items is not before, title, partial(window.filter.setText, query))
+        do(f"{title}: host symbols and the other panels", lambda: None)
     heatmap = bench.heatmap
     for box, index in ((heatmap.metric_box, 3), (heatmap.across_box, 2), (heatmap.across_box, 1)):
         do(f"heatmap: {box.itemText(index)}", lambda box=box, index=index: box.setCurrentIndex(index))

@@ -12,7 +12,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QAbstractItemView, QApplication, QComboBox, QFileDialog, QLineEdit, QPushButton, QSpinBox
-from support import BUILT, EXAMPLES, needs, opened
+from support import BUILT, EXAMPLES, needs, opened, shell
 
 from inspector.gui import resources, system_libraries, theme
 from inspector.gui.window import Window
@@ -259,6 +259,15 @@ def test_long_lists_come_a_page_at_a_time(user, write):
     assert len(user.tree) == 201
     user.click(user.bench.heatmap.view, user.bench.heatmap.view.index_of(0))
     assert user.bench.tree.view.currentItem().text(0) == "k0999" and len(user.tree) == 101
+
+
+@needs("gcc")
+def test_the_filter_reaches_the_symbols_of_a_large_library(user, write, tmp_path):
+    write("a.s", "".join(f"name_{number}: .byte 0\n" for number in range(101_000)))
+    shell("gcc -c a.s", tmp_path)
+    user.drop(tmp_path / "a.o", LIBRARY)
+    user.filter("name_100999")
+    assert user.tree == ["Host symbols", "name_100999"]
 
 
 def test_a_bad_file_is_named_and_the_others_stay(user, write):

@@ -44,6 +44,7 @@ class Data:
 
     def preparations(self) -> Iterator[object]:
         """Work for idle moments, a step at a time: the labels of the largest families take long to find."""
+        yield None
         device = self.trees[DEVICE]
         families, codes = device.search.labels("family")
         sizes = np.bincount(codes, minlength=len(families))

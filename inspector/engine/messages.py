@@ -86,6 +86,7 @@ class Outline(NamedTuple):
     empty: str = ""  # why there is nothing to show
     summary: str = ""
     hidden_columns: tuple[int, ...] = ()
+    is_draft: bool = False  # host symbols are yet to be searched: ask again
 
 
 class TableSpec(NamedTuple):

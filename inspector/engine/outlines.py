@@ -1,6 +1,7 @@
 """The open parts of the tree and of the list of missing symbols."""
 
 from collections.abc import Callable, Collection
+from copy import copy
 from functools import lru_cache
 from math import isnan
 
@@ -20,6 +21,7 @@ from inspector.engine.messages import PAGE_ROWS, Outline, Page, Row, Sort
 
 _TITLES = {DEVICE: "Device code", HOST: "Host symbols", MISSING: "Missing symbols"}
 _SCREENFUL = 22  # nodes open by themselves while all fit in this many rows
+_SLOW_TO_SEARCH = 100_000
 _MOST_ROWS = 800
 
 
@@ -36,6 +38,7 @@ def byte_size(size: float) -> str:
 class TreeOutline:
     def __init__(self, data: Data) -> None:
         self._data = data
+        self._drafted = ""
 
     def page(self, query: str, sort: Sort, parent: Address | None, offset: int) -> Page:
         if parent is None:  # the section that opens at first comes last, so that it does not hide the others
@@ -51,6 +54,10 @@ class TreeOutline:
         self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None
     ) -> Outline:
         """With `expanded` None, as much is opened as fits on a screen."""
+        host = self._data.trees.get(HOST)
+        if host and len(host.table) > _SLOW_TO_SEARCH and query and query != self._drafted:
+            self._drafted = query
+            return self._draft(query, sort, expanded, selected)
         pages, selected = self._path_to(query, sort, selected)
 
         def size_of(address: Address) -> int:
@@ -64,6 +71,16 @@ class TreeOutline:
         empty = advice.NO_MATCH if total else advice.no_kernels(self._data.report.sources)
         summary = f"{matching:,} of {total:,} rows" if query.strip() else advice.counted(total, "row")
         return Outline(pages, selected, "" if matching else empty, summary, hidden)
+
+    def _draft(self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None) -> Outline:
+        """The other sections need not wait for a search through half a million host symbols."""
+        data = copy(self._data)
+        data.trees = {section: tree for section, tree in data.trees.items() if section != HOST}
+        outline = TreeOutline(data).outline(query, sort, expanded, selected)
+        rows = [Row(None, [_TITLES[HOST], "…"], style="section"), *outline.pages[None].rows]
+        return outline._replace(
+            pages={**outline.pages, None: Page(rows, 0, len(rows))}, empty="", summary="", is_draft=True
+        )
 
     def _path_to(
         self, query: str, sort: Sort, target: Address | None

@@ -4,6 +4,7 @@ import os
 import pickle
 import sys
 import threading
+import time
 from queue import SimpleQueue
 from typing import Any
 
@@ -99,6 +100,7 @@ class _Server:
             if request.method in ("change", "cancel"):
                 getattr(self._workspace, request.method)(*request.arguments)
                 continue
+            self._workspace.last_request = time.monotonic()
             self._newest[request.channel] = request.number
             if request.lane == messages.CONTEXT and self._answers.context_loader:
                 self._answers.context_loader.pool.close()

@@ -55,6 +55,7 @@ class Workspace:
         self._keeper = Loader()  # its scratch folder holds pasted text
         self._pasted: list[str] = []
         self.block_size = 256
+        self.last_request = 0.0  # idle work waits for a pause in the requests
         self.data = Data(Report([]), self.block_size)
         self.data.complete(None)
         threading.Thread(target=self._work, daemon=True).start()
@@ -115,6 +116,8 @@ class Workspace:
             finished = Finished([describe(error)]) if isinstance(error, Exception) else Finished([], "Cancelled.")
         self._send(finished._replace(was_requested=not change.is_automatic))
         for _ in self.data.preparations():
+            while time.monotonic() < self.last_request + _WATCH_SECONDS and self._jobs.empty():
+                time.sleep(0.1)
             if not self._jobs.empty():
                 break
 

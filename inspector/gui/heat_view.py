@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPalette, QPen, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -16,14 +16,9 @@ from PySide6.QtWidgets import (
 from inspector.engine.messages import Map, MapSpec
 from inspector.gui import widgets
 from inspector.gui.heat_painter import HeatPainter
+from inspector.gui.widgets import DISPLAY, TOOLTIP, TOP, Index
 
-_Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
-_DISPLAY, _TOOLTIP, _SPOKEN = (
-    Qt.ItemDataRole.DisplayRole,
-    Qt.ItemDataRole.ToolTipRole,
-    Qt.ItemDataRole.AccessibleTextRole,
-)
+_SPOKEN = Qt.ItemDataRole.AccessibleTextRole
 _ACROSS, _DOWN = Qt.Orientation.Horizontal, Qt.Orientation.Vertical
 
 
@@ -32,27 +27,27 @@ class _Model(QAbstractTableModel):
         super().__init__(view)
         self._view = view
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self._view.picture.rows)
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self._view.picture.columns)
 
-    def data(self, index: _Index, role: int = _DISPLAY) -> Any:
-        if role not in (_TOOLTIP, _SPOKEN):
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role not in (TOOLTIP, _SPOKEN):
             return None
         picture = self._view.picture
         description = self._view.heat().describe(self._view.cell_of(index))
         text = f"{picture.rows[index.row()]}\n{picture.columns[index.column()]}\n{description}"
-        text += "\nClick to drill in." * (picture.spec.down == "family" and role == _TOOLTIP)
-        return widgets.tooltip(text) if role == _TOOLTIP else text
+        text += "\nClick to drill in." * (picture.spec.down == "family" and role == TOOLTIP)
+        return widgets.tooltip(text) if role == TOOLTIP else text
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _TOOLTIP):
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if role not in (DISPLAY, TOOLTIP):
             return None
         labels = self._view.picture.columns if orientation == _ACROSS else self._view.picture.rows
         label = labels[section] if section < len(labels) else ""
-        return label if role == _DISPLAY else widgets.tooltip(label)
+        return label if role == DISPLAY else widgets.tooltip(label)
 
 
 class _Cells(QStyledItemDelegate):
@@ -60,7 +55,7 @@ class _Cells(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         view = self._view
         view.heat().cell(painter, option.rect, view.cell_of(index))
         if index == view.currentIndex():
@@ -116,7 +111,7 @@ class HeatView(QTableView):
         self._heat = self._heat or HeatPainter(self.picture, self.palette())
         return self._heat
 
-    def cell_of(self, index: _Index) -> int:
+    def cell_of(self, index: Index) -> int:
         return index.row() * len(self.picture.columns) + index.column()
 
     def index_of(self, cell: int) -> QModelIndex:

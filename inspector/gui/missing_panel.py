@@ -4,7 +4,7 @@ import html
 import re
 from functools import lru_cache
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QResizeEvent, QTextDocument
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -21,8 +21,8 @@ from inspector.engine.messages import FILES, Outline
 from inspector.gui import theme, widgets
 from inspector.gui.outline_panel import Item, OutlinePanel
 from inspector.gui.shared import Shared
+from inspector.gui.widgets import Index
 
-_Index = QModelIndex | QPersistentModelIndex
 _HEADING = re.compile(r"All with |[\d,]+ with")
 
 
@@ -52,7 +52,7 @@ class _GroupDelegate(QStyledItemDelegate):
         super().__init__(view)
         self._view = view
 
-    def _text(self, index: _Index, selected: bool = False) -> QTextDocument | None:
+    def _text(self, index: Index, selected: bool = False) -> QTextDocument | None:
         item = self._view.itemFromIndex(index)
         if not isinstance(item, Item) or item.row.style != "group":
             return None
@@ -60,11 +60,11 @@ class _GroupDelegate(QStyledItemDelegate):
             tuple(item.row.cells), self._view.viewport().width() - self._view.indentation(), selected, theme.is_dark()
         )
 
-    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         document = self._text(index)
         return document.size().toSize() if document else super().sizeHint(option, index)
 
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         document = self._text(index, selected)
         if document is None:

@@ -55,14 +55,21 @@ class OutlinePanel(Panel):
     def refresh(self, keep_view: bool) -> None:
         expanded = {address for address, item in self.items.items() if item.isExpanded()} if keep_view else None
         position = self.view.verticalScrollBar().value() if keep_view else 0
-        arguments = self.shared.query, self.sort, expanded, self.shared.selection
-        self.shared.client.forget(self._source)
-        self.shared.client.ask(
-            self._source, f"{self._source}.outline", *arguments, then=lambda outline: self._rebuild(outline, position)
-        )
+        client, arguments = self.shared.client, (self.shared.query, self.sort, expanded)
+
+        def ask() -> None:
+            client.ask(self._source, f"{self._source}.outline", *arguments, self.shared.selection, then=arrived)
+
+        def arrived(outline: Outline) -> None:
+            self._rebuild(outline, position)
+            if outline.is_draft:
+                ask()
+
+        client.forget(self._source)
+        ask()
 
     def follow_selection(self) -> None:
-        item = self.items.get(self.shared.selection)
+        item = self.items.get(self.shared.selection) if self.shared.selection else None
         if item:
             self._make_current(item)
         elif self.shared.selection and self.items:

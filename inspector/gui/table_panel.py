@@ -3,21 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from inspector.engine.messages import PAGE_ROWS, TABLES, Column, Page, Row, Sort, TablePage, TableSpec
 from inspector.gui import widgets
 from inspector.gui.panel import Panel
 from inspector.gui.shared import Shared
+from inspector.gui.widgets import DISPLAY, TOOLTIP, TOP, Index
 
-_Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
-_DISPLAY, _TOOLTIP, _ALIGNMENT = (
-    Qt.ItemDataRole.DisplayRole,
-    Qt.ItemDataRole.ToolTipRole,
-    Qt.ItemDataRole.TextAlignmentRole,
-)
+_ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
 _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -49,33 +44,29 @@ class _Model(QAbstractTableModel):
         rows = self._pages[offset]
         return rows[number - offset] if number - offset < len(rows) else None
 
-    def rowCount(self, parent: _Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else self._total
 
-    def columnCount(self, parent: _Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
-    def data(self, index: _Index, role: int = _DISPLAY) -> Any:
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
         if role == _ALIGNMENT:
             return _RIGHT if self.columns[index.column()].is_numeric else _LEFT
-        if (
-            role not in (_DISPLAY, _TOOLTIP)
-            or not (row := self.row(index.row()))
-            or len(row.cells) != len(self.columns)
-        ):
+        if role not in (DISPLAY, TOOLTIP) or not (row := self.row(index.row())) or len(row.cells) != len(self.columns):
             return None
         cell = row.cells[index.column()]
-        return cell if role == _DISPLAY else widgets.tooltip(row.tooltip if cell is row.cells[-1] else cell)
+        return cell if role == DISPLAY else widgets.tooltip(row.tooltip if cell is row.cells[-1] else cell)
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if (
-            role not in (_DISPLAY, _ALIGNMENT)
+            role not in (DISPLAY, _ALIGNMENT)
             or orientation != Qt.Orientation.Horizontal
             or section >= len(self.columns)
         ):
             return None
         title = self.columns[section].title
-        return title[0].upper() + title[1:] if role == _DISPLAY else _LEFT
+        return title[0].upper() + title[1:] if role == DISPLAY else _LEFT
 
 
 class TablePanel(Panel):
