@@ -95,6 +95,7 @@ class User:
 
 @pytest.fixture
 def user(qtbot, monkeypatch, tmp_path, capfd):
+    monkeypatch.setenv("KINSPECT_JOBS", "2")  # so that a large input still takes long enough to cancel
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
     yield User(qtbot, monkeypatch, tmp_path)
