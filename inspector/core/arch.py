@@ -27,6 +27,11 @@ def natural(text: str | None) -> list[tuple[int, str]]:
     ]
 
 
+def ptx_last(arch: str) -> tuple[bool, list[tuple[int, str]]]:
+    """A sort key that lists machine code before PTX."""
+    return arch.startswith("compute"), natural(arch)
+
+
 def own_shared_bytes(linked_size: int, arch: str | None) -> int:
     """Shared memory as ptxas reports it: linked code for sm_90 and later includes 1,024 reserved bytes."""
     gpu = target(arch)

@@ -98,6 +98,10 @@ class Reference(NamedTuple):
     member: str | None = None
     log_line: int | None = None
 
+    @property
+    def on_device(self) -> bool:
+        return self.tool in ("nvlink", "ptxas")
+
 
 class Extent(NamedTuple):
     """Device bytes of one category. Those owned by functions are also in Function.size_bytes."""

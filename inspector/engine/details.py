@@ -55,7 +55,7 @@ def details(data: Data, query: str, address: Address, depth: int) -> Details:
     elif address.section == HOST:
         blocks.append(_table("", table, ("defined", "binding", "source", "member")))
     else:
-        code = fix.fix(table, data.report.missing_search.kernel_families()) if data.is_complete else ""
+        code = _fix(data, table)
         blocks += _missing(table[0], code)
         can_fix = bool(code)
     context_at = len(blocks)
@@ -177,10 +177,10 @@ def _of_many(data: Data, address: Address, rows: Any) -> Details:
         blocks.append(
             _code("Referenced by", [f"{count:>6,}  {shown(name)}" for name, count in referrers.most_common(6)])
         )
-    code = (
-        fix.fix(table.take(range(min(len(table), 3))), data.report.missing_search.kernel_families())
-        if data.is_complete
-        else ""
-    )
+    code = _fix(data, table.take(range(min(len(table), 3))))
     blocks += [_code("Fix", code.splitlines() + ["…"] * (len(table) > 3))] * bool(code)
     return Details(blocks, address.family, can_fix=bool(code))
+
+
+def _fix(data: Data, table: Table) -> str:
+    return fix.fix(table, data.report.missing_search.kernel_families()) if data.is_complete else ""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from inspector.core.arch import natural
+from inspector.core.arch import ptx_last
 from inspector.core.gpus import runs_on
 from inspector.core.loading.naming import Names
 from inspector.core.records import Source
@@ -29,7 +29,7 @@ def compat(sources: Sequence[Source], names: Names, gpu: str) -> Table:
 
     @cache
     def judge(archs: frozenset[str | None], complete: bool) -> tuple[str | None, str | None, list[str]]:
-        listed = sorted(filter(None, archs), key=lambda arch: (arch.startswith("compute"), natural(arch)))
+        listed = sorted(filter(None, archs), key=ptx_last)
         for status in ("native", "jit"):
             if usable := [arch for arch in listed if runs_on(arch, gpu) == status]:
                 return status, usable[-1], listed

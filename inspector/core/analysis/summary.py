@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from inspector.core.analysis import kernels, symbols
-from inspector.core.arch import natural
+from inspector.core.arch import ptx_last
 from inspector.core.records import Source
 from inspector.core.table import Table
 
@@ -31,7 +31,7 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Tabl
                 len({row.symbol for row in rows if row.kind == "kernel"}), len({row.symbol for row in rows}),
                 len(rows), sum(map(bool, spills)), spills.count(None), len(symbols.unnamed([source])),
                 needs[0][source.label], needs[1][source.label],
-                sorted(archs, key=lambda arch: (arch.startswith("compute"), natural(arch))),
+                sorted(archs, key=ptx_last),
                 list(dict.fromkeys(source.findings.problems)),
             )
         )  # fmt: skip

@@ -69,7 +69,7 @@ def _other_lists(source: Source) -> _Lists:
             for symbol, flags in zip(table.names, table.flags, strict=True):
                 known[symbol] = known.get(symbol, 0) | flags
     for reference in source.findings.references:
-        side = "device" if reference.tool in ("nvlink", "ptxas") else "host"
+        side = "device" if reference.on_device else "host"
         device.setdefault((reference.member, side), {}).setdefault(reference.symbol, 0)
     for (member, listed_side), symbols in device.items():
         yield member, listed_side, list(symbols), bytes(symbols.values())

@@ -54,12 +54,6 @@ class Pool:
         self._threads = 0
         self._closed = False
 
-    def __enter__(self) -> Pool:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
     def submit(self, call: Call) -> None:
         self._unfinished += 1
         if call.light and not self._threads:

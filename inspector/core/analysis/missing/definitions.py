@@ -54,7 +54,7 @@ class Family:
     def add(self, definition: Definition) -> None:
         self.definitions.setdefault(self._names.name[definition.symbol], []).append(definition)
 
-    @property
+    @cached_property
     def has_kernels(self) -> bool:
         return any(found.flags & records.KERNEL for twins in self.definitions.values() for found in twins)
 
@@ -90,6 +90,11 @@ class Family:
                 found.setdefault(key, entity)
         return found
 
+    def matches(self, wanted: Entity) -> list[tuple[Entity, Definition]]:
+        """The definitions of this very entity."""
+        equal = (entity for entity in self.by_loose.get(wanted.loose, ()) if entity.exact == wanted.exact)
+        return [(entity, found) for entity in equal for found in self.definitions[entity.name]]
+
     def nearest(self, wanted: Entity) -> Entity | None:
         """An instantiation that differs in as few template arguments as can be found quickly."""
         return next(filter(None, map(self._neighbours.get, _neighbourhoods(wanted))), None)
@@ -103,10 +108,6 @@ def _neighbourhoods(entity: Entity) -> Iterable[object]:
         yield from ((kind, axis, arguments[:axis] + arguments[axis + 1 :]) for axis in reversed(range(len(arguments))))
         yield from ((kind, arguments[:length]) for length in reversed(range(len(arguments) - 1)))
         yield entity.structure.special
-
-
-def family_key(family: str) -> str:
-    return spelling.without_abi(family)
 
 
 def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Unit]:
@@ -155,6 +156,6 @@ def by_family(definitions: Iterable[Definition], names: Names) -> dict[tuple[str
     """By family, and by whether they are device code."""
     families: dict[tuple[str, bool], Family] = {}
     for definition in definitions:
-        key = family_key(names.family[definition.symbol]), definition.unit.table.platform == "cuda"
+        key = spelling.without_abi(names.family[definition.symbol]), definition.unit.table.platform == "cuda"
         (families.get(key) or families.setdefault(key, Family(names))).add(definition)
     return families

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from inspector.core import records
-from inspector.core.analysis.missing.definitions import Definition, Entity, Family, family_key
+from inspector.core.analysis.missing.definitions import Definition, Entity, Family
 from inspector.core.analysis.missing.find import Need
 from inspector.core.arch import natural
 from inspector.core.gpus import runs_on
@@ -35,15 +35,15 @@ class Diagnoser:
 
     def diagnose(self, wanted: Entity, family_name: str, needs: list[Need]) -> Diagnosis:
         need = next((need for need in needs if need.unit), needs[0])
-        on_device = need.reference.tool in ("nvlink", "ptxas")
-        family = self._families.get((family_key(family_name), on_device))
+        on_device = need.reference.on_device
+        key = spelling.without_abi(family_name)
+        family, twin = self._families.get((key, on_device)), self._families.get((key, not on_device))
         if "__cudaRegisterLinkedBinary" in wanted.name:
             return Diagnosis("needs-device-link", _DEVICE_LINK)
         if need.reference.cut:
             return Diagnosis("undefined", "The log cuts this name short.")
-        if on_device and (found := self._on_device(wanted, family_name, needs)):
+        if on_device and (found := _on_device(wanted, family, twin, needs)):
             return found
-        twin = self._families.get((family_key(family_name), not on_device))
         if family and twin and twin.has_kernels and (found := _private_kernel(wanted, family)):
             return found
         if family and (found := _same_entity(wanted, family, need) or _lookalike(wanted, family)):
@@ -59,31 +59,6 @@ class Diagnoser:
         if not self._has_definitions:
             return Diagnosis("undefined", "Open the library or objects that should define it to learn the cause.")
         return Diagnosis("undefined", "Nothing that is open defines it, or anything like it.")
-
-    def _on_device(self, wanted: Entity, family_name: str, needs: list[Need]) -> Diagnosis | None:
-        on_device, on_host = (
-            [found for entity in _equal(wanted, family) for found in family.definitions[entity.name]] if family else []
-            for family in (self._families.get((family_key(family_name), side)) for side in (True, False))
-        )
-        linkable = [found for found in on_device if found.unit.table.role == "object" and not found.is_private]
-        built = sorted({found.unit.table.arch for found in linkable if found.unit.table.arch}, key=natural)
-        needed = {need.reference.arch for need in needs if need.reference.arch}
-        if built and (lacking := sorted((a for a in needed if not any(runs_on(b, a) for b in built)), key=natural)):
-            place = linkable[0].unit.place
-            detail = f"{place} defines it only for {', '.join(built)}. Compile it for {', '.join(lacking)} too."
-            return Diagnosis("undefined", detail, wanted.name, place)
-        # ptxas asks for a function only when it compiles a whole program.
-        is_instantiated = linkable or not (wanted.arguments and (family_key(family_name), True) in self._families)
-        if any(need.reference.tool == "ptxas" for need in needs) and is_instantiated:
-            return Diagnosis("needs-rdc", f"A device function is called from a file that does not define it. {_RDC}")
-        # Without -rdc a device function leaves no device symbol to link, only a placeholder on the host.
-        sealed = [found for found in on_device if found.unit.table.role == "library"] or on_host
-        if sealed and not linkable:
-            place = sealed[0].unit.place
-            return Diagnosis(
-                "needs-rdc", f"{place} has it, but not as relocatable device code. {_RDC}", wanted.name, place
-            )
-        return None
 
     def _linkage(self, wanted: Entity, family_name: str, on_device: bool) -> Diagnosis | None:
         structure = wanted.structure
@@ -108,8 +83,25 @@ class Diagnoser:
         return None
 
 
-def _equal(wanted: Entity, family: Family) -> list[Entity]:
-    return [entity for entity in family.by_loose.get(wanted.loose, ()) if entity.exact == wanted.exact]
+def _on_device(wanted: Entity, family: Family | None, twin: Family | None, needs: list[Need]) -> Diagnosis | None:
+    on_device, on_host = ([found for _, found in side.matches(wanted)] if side else [] for side in (family, twin))
+    linkable = [found for found in on_device if found.unit.table.role == "object" and not found.is_private]
+    built = sorted({found.unit.table.arch for found in linkable if found.unit.table.arch}, key=natural)
+    needed = {need.reference.arch for need in needs if need.reference.arch}
+    if built and (lacking := sorted((a for a in needed if not any(runs_on(b, a) for b in built)), key=natural)):
+        place = linkable[0].unit.place
+        detail = f"{place} defines it only for {', '.join(built)}. Compile it for {', '.join(lacking)} too."
+        return Diagnosis("undefined", detail, wanted.name, place)
+    # ptxas asks for a function only when it compiles a whole program.
+    is_instantiated = linkable or not (wanted.arguments and family)
+    if any(need.reference.tool == "ptxas" for need in needs) and is_instantiated:
+        return Diagnosis("needs-rdc", f"A device function is called from a file that does not define it. {_RDC}")
+    # Without -rdc a device function leaves no device symbol to link, only a placeholder on the host.
+    sealed = [found for found in on_device if found.unit.table.role == "library"] or on_host
+    if sealed and not linkable:
+        place = sealed[0].unit.place
+        return Diagnosis("needs-rdc", f"{place} has it, but not as relocatable device code. {_RDC}", wanted.name, place)
+    return None
 
 
 def _result(cause: str, detail: str, entity: Entity, found: Definition) -> Diagnosis:
@@ -117,7 +109,7 @@ def _result(cause: str, detail: str, entity: Entity, found: Definition) -> Diagn
 
 
 def _private_kernel(wanted: Entity, family: Family) -> Diagnosis | None:
-    matches = [(entity, found) for entity in _equal(wanted, family) for found in family.definitions[entity.name]]
+    matches = family.matches(wanted)
     if not matches or not all(found.is_private for _, found in matches):
         return None
     detail = (
@@ -130,7 +122,7 @@ def _private_kernel(wanted: Entity, family: Family) -> Diagnosis | None:
 
 def _same_entity(wanted: Entity, family: Family, need: Need) -> Diagnosis | None:
     """It is defined, under this very name."""
-    matches = [(entity, found) for entity in _equal(wanted, family) for found in family.definitions[entity.name]]
+    matches = family.matches(wanted)
     if not matches:
         return None
     entity, found = min(matches, key=lambda match: (match[1].is_private, match[1].symbol != need.reference.symbol))

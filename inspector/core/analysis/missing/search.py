@@ -8,7 +8,7 @@ from inspector.core.analysis.missing.dependencies import Dependencies
 from inspector.core.analysis.missing.diagnose import Diagnoser
 from inspector.core.analysis.missing.grid import Grid, grid
 from inspector.core.loading.naming import Names
-from inspector.core.names.spelling import stable_symbol
+from inspector.core.names.spelling import stable_symbol, without_abi
 from inspector.core.records import Source
 from inspector.core.table import Table
 
@@ -63,7 +63,7 @@ class MissingSearch:
         return {name for (name, on_device), family in self._families.items() if on_device and family.has_kernels}
 
     def grid(self, family: str) -> Grid:
-        found = [self._families.get((definitions.family_key(family), side)) for side in (False, True)]
+        found = [self._families.get((without_abi(family), side)) for side in (False, True)]
         columns = self.tables[0].columns
         missing = [name for name, its in zip(columns["name"], columns["family"], strict=True) if its == family]
         return grid([name for side in found if side for name in side.definitions], missing)

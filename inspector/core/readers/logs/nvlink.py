@@ -51,4 +51,5 @@ class Nvlink(Dialect):
     def finish(self) -> None:
         for waiting in self._waiting.values():
             waiting.finish()
-        self.sink.linked([Function(**slot) for slot in self._slots])
+        if self._slots:
+            self.sink.linked([Function(**slot) for slot in self._slots])

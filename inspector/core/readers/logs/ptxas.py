@@ -147,7 +147,11 @@ class Ptxas(Dialect):
         self._frames.finish()
         self._usages.finish()
         self._end_run()
-        # A warning names its function, so it holds even where the lines around it are mixed up.
+        if self._warnings or self._frame_warnings:
+            self._add_warned()
+
+    def _add_warned(self) -> None:
+        """A warning names its function, so it holds even where the lines around it are mixed up."""
         rows = self.sink.rows()
         spills = {(row.symbol, row.spill_store_bytes, row.spill_load_bytes) for row in rows}
         frames = {(row.symbol, row.stack_bytes) for row in rows}
