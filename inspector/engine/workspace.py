@@ -1,5 +1,6 @@
 """The open sources, and the jobs that change them. Jobs run one after another on a thread of their own."""
 
+import gc
 import os
 import threading
 import time
@@ -82,7 +83,7 @@ class Workspace:
         seen: dict[str, Any] = {}
         while True:
             try:
-                self._run(*self._jobs.get(timeout=_WATCH_SECONDS))
+                self._do(*self._jobs.get(timeout=_WATCH_SECONDS))
             except Empty:
                 # A file is read again once it has changed and then stayed the same: the linker has finished.
                 earlier, seen = seen, {path: inputs.signature(path) for path in self._state.sources}
@@ -91,7 +92,7 @@ class Workspace:
                 ]
                 if rebuilt:
                     self._signatures.update({path: seen[path] for path in rebuilt})
-                    self._run(self._epoch, Change(rebuilt, is_automatic=True))
+                    self._do(self._epoch, Change(rebuilt, is_automatic=True))
 
     def _run(self, epoch: int, change: Change) -> None:
         shown = self.data
@@ -115,11 +116,16 @@ class Workspace:
                 self._publish(shown, self._state)
             finished = Finished([describe(error)]) if isinstance(error, Exception) else Finished([], "Cancelled.")
         self._send(finished._replace(was_requested=not change.is_automatic))
+
+    def _do(self, epoch: int, change: Change) -> None:
+        """Run a job, then use the pause after it."""
+        self._run(epoch, change)
         for _ in self.data.preparations():
             while time.monotonic() < self.last_request + _WATCH_SECONDS and self._jobs.empty():
                 time.sleep(0.1)
             if not self._jobs.empty():
                 break
+        gc.collect()  # automatic collection is off, and replaced trees and views are cycles through their caches
 
     def _apply(self, change: Change, loader: Loader, previewer: Loader) -> Finished:
         due = time.monotonic() + _PREVIEW_AFTER

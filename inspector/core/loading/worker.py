@@ -57,7 +57,7 @@ def run_if_child() -> None:
 def connect() -> tuple["SimpleQueue[Any]", BinaryIO]:
     """The parent's messages and the pipe back to it. None is queued when the parent has gone."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    gc.disable()  # the data holds no cycles, and collection would walk millions of tuples
+    gc.disable()  # findings hold no cycles, and automatic collection would walk millions of tuples
     incoming, outgoing = open(0, "rb", closefd=False), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     messages: SimpleQueue[Any] = SimpleQueue()
