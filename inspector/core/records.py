@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 
@@ -55,6 +57,51 @@ class Function(NamedTuple):
 IDENTITY_FIELDS = Function._fields.index("copies")
 FIGURES = Function._fields[Function._fields.index("registers") : Function._fields.index("note")]
 
+
+class Functions:
+    """Functions kept a column at a time: that way they cross a pipe, merge and sort several times faster.
+
+    A field without a column has its default in every row.
+    """
+
+    def __init__(self, columns: dict[str, list[Any]] | None = None) -> None:
+        self.columns = columns or {"symbol": []}
+
+    @classmethod
+    def of(cls, rows: Iterable[Function]) -> Functions:
+        columns = zip(Function._fields, zip(*rows, strict=True), strict=False)
+        defaults = Function._field_defaults
+        return cls({name: list(values) for name, values in columns if values.count(defaults.get(name)) < len(values)})
+
+    def __len__(self) -> int:
+        return len(self.columns["symbol"])
+
+    def __iter__(self) -> Iterator[Function]:
+        return map(tuple.__new__, repeat(Function), self.fields(*Function._fields))
+
+    def column(self, name: str) -> list[Any]:
+        return self.columns[name] if name in self.columns else [Function._field_defaults[name]] * len(self)
+
+    def fields(self, *names: str) -> Iterator[tuple[Any, ...]]:
+        """Some fields of each row."""
+        return zip(*map(self.column, names), strict=True)
+
+    def extend(self, other: Functions) -> None:
+        self.columns = {name: self.column(name) for name in self.columns | other.columns}
+        for name, values in self.columns.items():
+            values += other.column(name)
+
+    def take(self, indexes: Sequence[int]) -> Functions:
+        return Functions(dict(zip(self.columns, taken(self.columns.values(), indexes), strict=True)))
+
+
+def taken(columns: Iterable[Sequence[Any]], indexes: Sequence[int]) -> list[list[Any]]:
+    """The values of each column at the indexes."""
+    if len(indexes) < 2:  # where itemgetter gives no tuple
+        return [[values[index] for index in indexes] for values in columns]
+    return list(map(list, map(itemgetter(*indexes), columns)))
+
+
 # Bits of SymbolTable.flags.
 DEFINED = 1
 WEAK = 2
@@ -103,15 +150,20 @@ class Reference(NamedTuple):
         return self.tool in ("nvlink", "ptxas")
 
 
-class Extent(NamedTuple):
-    """Device bytes of one category. Those owned by functions are also in Function.size_bytes."""
+Extent = tuple[str, str | None, str | None, bool]  # category, architecture, member, and whether functions own it
 
-    category: str
-    arch: str | None
-    member: str | None
-    size: int
-    stored: int
-    owned: bool = False
+
+class Extents(dict[Extent, list[int]]):
+    """Device bytes, as they are and as stored. Those that functions own are also in Function.size_bytes."""
+
+    def add(self, extent: Extent, size: int, stored: int) -> None:
+        total = self.setdefault(extent, [0, 0])
+        total[0] += size
+        total[1] += stored
+
+    def extend(self, other: Extents) -> None:
+        for extent, total in other.items():
+            self.add(extent, *total)
 
 
 class SpillLine(NamedTuple):
@@ -129,11 +181,11 @@ class Findings:
     def __init__(self) -> None:
         self.formats: list[str] = []
         self.members: list[str] = []
-        self.functions: list[Function] = []
+        self.functions = Functions()
         self.tables: list[SymbolTable] = []
         self.references: list[Reference] = []
         self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
-        self.extents: list[Extent] = []
+        self.extents = Extents()
         self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
         self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
         self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
@@ -146,18 +198,6 @@ class Findings:
     def extend(self, other: Findings) -> None:
         for field, values in vars(other).items():
             getattr(self, field).extend(values)
-
-    # Plain tuples cross a pipe several times faster than named ones.
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "functions": list(map(tuple, self.functions))}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, functions=as_functions(state["functions"]))
-
-
-def as_functions(rows: Any) -> list[Function]:
-    """Complete rows as Functions, without a Python call for each."""
-    return list(map(tuple.__new__, repeat(Function), rows))
 
 
 class Source(NamedTuple):

@@ -68,13 +68,13 @@ class Report:
 
     @cached_property
     def merged(self) -> kernels.Merged:
-        filtered = {row[0] for s in self.sources if not s.is_binary for row in s.findings.functions if "(" in row[0]}
-        if filtered and len(self.sources) > 1:
+        logs = [source for source in self.sources if not source.is_binary and len(self.sources) > 1]
+        if filtered := {symbol for symbol in kernels.symbols_of(logs) if "(" in symbol}:
             return kernels.merge(kernels.with_symbols_restored(self.sources, filtered, self._function_names()))
         return kernels.merge(self.sources)
 
     def _table(self, merged: kernels.Merged) -> Table:
-        return kernels.table(merged, self.named(row[0] for row in merged.rows))
+        return kernels.table(merged, self.named(merged.rows.column("symbol")))
 
     @cached_property
     def functions(self) -> Table:
@@ -82,7 +82,7 @@ class Report:
         return self._table(self.merged)
 
     def _function_names(self) -> Names:
-        return self.named(row[0] for source in self.sources for row in source.findings.functions)
+        return self.named(kernels.symbols_of(self.sources))
 
     def summary(self) -> Table:
         from inspector.core.analysis.summary import summary
@@ -115,7 +115,8 @@ class Report:
     def occupancy(self, block_size: int = 256, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
         from inspector.core.analysis.occupancy import COLUMNS, with_occupancy
 
-        launchable = self.merged.take([index for index, row in enumerate(self.merged.rows) if row.kind == "kernel"])
+        kinds = self.merged.rows.column("kind")
+        launchable = self.merged.take([index for index, kind in enumerate(kinds) if kind == "kernel"])
         table = with_occupancy(self._table(launchable), block_size, dynamic_shared_bytes).filter(filter)
         return table.only(COLUMNS)
 
@@ -198,7 +199,7 @@ class Report:
         merged = self.merged
         if filter.strip():
             chosen = set(zip(*self.functions.filter(filter).only(("symbol", "arch")).columns.values(), strict=True))
-            merged = merged.take([index for index, row in enumerate(merged.rows) if row[:2] in chosen])
+            merged = merged.take([at for at, row in enumerate(merged.rows.fields("symbol", "arch")) if row in chosen])
         if (has_limits or baseline) and not merged.rows:
             checker.blind_spots.append("no kernels were found" + " that match the filter" * bool(self.merged.rows))
         checker.limits(merged)

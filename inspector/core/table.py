@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from inspector.core.records import taken
+
 Row = dict[str, Any]
 
 
@@ -29,7 +31,7 @@ class Table:
         return {name: values[index] for name, values in self.columns.items()}
 
     def take(self, indexes: Sequence[int]) -> Table:
-        return Table({name: list(map(values.__getitem__, indexes)) for name, values in self.columns.items()})
+        return Table(dict(zip(self.columns, taken(self.columns.values(), indexes), strict=True)))
 
     def only(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names})

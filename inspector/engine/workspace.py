@@ -221,10 +221,11 @@ def _description(source: Source) -> str:
     if findings in _descriptions:
         return _descriptions[findings]
     host = [table.names for table in findings.tables if table.platform != "cuda"]
+    functions = set(findings.functions.fields("symbol", "kind"))
     counts = {
         "member": len(set(findings.members)),
-        "kernel": len({row.symbol for row in findings.functions if row.kind == "kernel"}),
-        "function": len({row.symbol for row in findings.functions if row.kind != "kernel"}),
+        "kernel": len({symbol for symbol, kind in functions if kind == "kernel"}),
+        "function": len({symbol for symbol, kind in functions if kind != "kernel"}),
         "host symbol": len(set().union(*host)),
         "undefined symbol": len({reference.symbol for reference in findings.references}),
     }

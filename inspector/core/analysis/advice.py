@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
-from inspector.core.analysis.kernels import spill_total
-from inspector.core.records import Function, Source
+from inspector.core.analysis import kernels
+from inspector.core.records import Functions, Source
 from inspector.core.table import Table
 
 NO_MATCH = "Nothing matches the filter."
@@ -33,8 +34,8 @@ def no_sizes(sources: Sequence[Source], query: str) -> str:
     return NO_MATCH if query.strip() else "No function is compiled twice for one architecture."
 
 
-def unknown_spills(rows: Sequence[Function]) -> list[str]:
-    reasons = Counter(row.note for row in rows if row.spill_store_bytes is None and spill_total(row) is None)
+def unknown_spills(rows: Functions) -> list[str]:
+    reasons = Counter(compress(rows.column("note"), kernels.unknown_spills(rows)))
     return [
         f"Spills are unknown for {counted(count, 'function')}: "
         f"{reason or 'the input does not state them; compile with -Xptxas -v, or open the binary'}."
@@ -47,7 +48,7 @@ def remarks(sources: Sequence[Source]) -> list[str]:
     found = []
     for source in sources:
         findings = source.findings
-        notes = findings.notes + ([] if source.is_binary else [row.note for row in findings.functions if row.note])
+        notes = findings.notes + ([] if source.is_binary else list(filter(None, findings.functions.column("note"))))
         if source.format == "text" and not findings.functions and not findings.tables:
             notes.append("nothing found: no kernel, resource report, undefined symbol or mangled name")
         found += [f"{source.label}: {note}" for note in dict.fromkeys(notes)]

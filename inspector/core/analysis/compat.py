@@ -18,7 +18,7 @@ def available(sources: Sequence[Source]) -> dict[str, dict[str, set[str | None]]
     result: dict[str, dict[str, set[str | None]]] = {}
     for source in sources:
         kernels = result[source.label] = {}
-        built = [row[:2] for row in source.findings.functions if row.kind != "device"]
+        built = [row[:2] for row in source.findings.functions.fields("symbol", "arch", "kind") if row[2] != "device"]
         for symbol, arch in (*built, *source.findings.ptx_kernels):
             kernels.setdefault(symbol, set()).add(arch)
     return result

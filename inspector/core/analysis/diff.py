@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import count, zip_longest
 from operator import attrgetter
 from typing import Any
 
@@ -30,14 +30,17 @@ _figures = attrgetter(*FIGURES)
 
 def changed_pairs(old: Merged, new: Merged) -> list[Pair]:
     """The old and the new row of each function that was added, removed or changed."""
-    stable = {symbol: stable_symbol(symbol) for symbol in {row.symbol for side in (old, new) for row in side.rows}}
-    keyed = [{(stable[row.symbol], row.arch, _figures(row)): row for row in side.rows} for side in (old, new)]
+    symbols = {*old.rows.column("symbol"), *new.rows.column("symbol")}
+    stable = dict(zip(symbols, map(stable_symbol, symbols), strict=True))
+    keyed = []
+    for rows in (old.rows, new.rows):
+        keys = zip(map(stable.__getitem__, rows.column("symbol")), rows.fields("arch", *FIGURES), strict=True)
+        keyed.append(dict(zip(keys, count())))
     suspects = {key[0] for key in keyed[0].keys() ^ keyed[1].keys()}
     functions: dict[str, tuple[list[Function], list[Function]]] = {}
-    for side, rows in enumerate(keyed):
-        for key, row in rows.items():
-            if key[0] in suspects:
-                functions.setdefault(key[0], ([], []))[side].append(row)
+    for side, (rows, positions) in enumerate(zip((old.rows, new.rows), keyed, strict=True)):
+        for row in rows.take([at for key, at in positions.items() if key[0] in suspects]):
+            functions.setdefault(stable[row.symbol], ([], []))[side].append(row)
     return [pair for before, after in functions.values() for pair in _pairs_of_function(before, after)]
 
 
@@ -105,7 +108,7 @@ def with_missing(changes: Table, old: dict[str, tuple[str, str, str]], new: dict
 
 
 def by_family(changes: Table) -> Table:
-    summed = "delta_spills", "delta_stack_bytes", "delta_registers", "delta_shared_bytes", "delta_code_bytes"
+    summed = [f"delta_{name}" for name in DELTAS]
     totals: dict[str, Counter[str]] = {}
     for row in changes:
         total = totals.setdefault(row["family"], Counter())

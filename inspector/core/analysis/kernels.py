@@ -1,14 +1,15 @@
 """The kernel table: repeats merged, and logs and binaries of one build completing each other."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from operator import itemgetter
+from itertools import chain, compress, count, repeat
+from operator import add, eq, itemgetter, ne
 from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
-from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Source
+from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Functions, Source, taken
 from inspector.core.table import Table
 
 COLUMNS = (
@@ -21,42 +22,46 @@ _MUST_AGREE = itemgetter(
     *map(Function._fields.index, ("registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes",
                                   "vgpr_spills", "sgpr_spills", "scalar_registers"))
 )  # fmt: skip
-_identity = itemgetter(slice(IDENTITY_FIELDS))
+_SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 
 
 class Merged(NamedTuple):
     """Parallel lists: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
 
-    rows: list[Function]
+    rows: Functions
     sources: list[str]
     logs: list[str | None]
 
     def take(self, indexes: Sequence[int]) -> "Merged":
-        return Merged._make(list(map(values.__getitem__, indexes)) for values in self)
+        return Merged(self.rows.take(indexes), *taken((self.sources, self.logs), indexes))
 
 
 def merge(sources: Iterable[Source]) -> Merged:
-    rows: list[Function] = []
+    rows = Functions()
     labels: list[str] = []
     logs: list[str | None] = []
     for source in sources:
         functions, saved = source.findings.functions, source.findings.saved_rows
-        rows += functions
+        rows.extend(functions)
         if len(saved) == len(functions):
             labels += [row["source"] or source.label for row in saved]
             logs += [row["log"] for row in saved]
         else:
             labels += [source.label] * len(functions)
-            logs += [source.label if row.log_line else None for row in functions]
+            logs += [source.label if line else None for line in functions.column("log_line")]
     merged = _without_repeats(Merged(rows, labels, logs))
     return _completed(merged) if any(merged.logs) and len(set(merged.sources)) > 1 else merged
+
+
+def symbols_of(sources: Iterable[Source]) -> Iterator[str]:
+    return chain.from_iterable(source.findings.functions.column("symbol") for source in sources)
 
 
 def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names: Names) -> Iterator[Source]:
     """A log that went through c++filt gets its symbols back from the other sources, where that is unambiguous."""
     families = {names.family[text] for text in demangled}
     symbols: dict[str, set[str]] = {}
-    for symbol in {row.symbol for source in sources for row in source.findings.functions} - demangled:
+    for symbol in set(symbols_of(sources)) - demangled:
         if names.family[symbol] in families:
             symbols.setdefault(key(parse(names.name[symbol])), set()).add(symbol)
     found = {text: symbols.get(key(parse(names.name[text])), set()) for text in demangled}
@@ -64,30 +69,38 @@ def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names:
     for source in sources:
         findings = Findings()
         findings.extend(source.findings)
-        findings.functions = [
-            row._replace(symbol=restored[row.symbol]) if row.symbol in restored else row for row in findings.functions
-        ]
+        listed = findings.functions.column("symbol")
+        findings.functions.columns["symbol"] = list(map(restored.get, listed, listed))
         yield source._replace(findings=findings)
 
 
 def _without_repeats(merged: Merged) -> Merged:
+    """Fold each repeat into the first row like it."""
     rows, sources, logs = merged
     positions: dict[tuple[Any, ...], int] = {}
-    firsts = list(map(positions.setdefault, map(_identity, rows), range(len(rows))))
+    identities = rows.fields(*filter(rows.columns.__contains__, Function._fields[:IDENTITY_FIELDS]))
+    firsts = list(map(positions.setdefault, identities, count()))
     if len(positions) == len(rows):
         return merged
-    repeats: dict[int, list[int]] = {}
-    for index, first in enumerate(firsts):
-        if index != first:
-            repeats.setdefault(first, [first]).append(index)
-    for first, indexes in repeats.items():
-        # A log and a binary that agree in everything show one compilation twice.
-        built = [index for index in indexes if not logs[index]] or indexes
-        logged = next((index for index in indexes if logs[index]), first)
-        copies, members, _, sizes, stored = zip(*[rows[index][IDENTITY_FIELDS:] for index in built], strict=True)
-        place = sum(copies), members[0], rows[logged].log_line, _total(sizes), _total(stored)
-        rows[first], logs[first] = Function._make(_identity(rows[first]) + place), logs[logged]
-        sources[first] = _joined([sources[index] for index in indexes])
+    rows.columns["copies"] = rows.column("copies")
+    counted = [rows.columns[name] for name in ("copies", "size_bytes", "stored_bytes") if name in rows.columns]
+    members, lines, is_logged = rows.column("member"), rows.column("log_line"), logs.copy()
+    holders: dict[int, list[str]] = {}
+    for index, first in compress(enumerate(firsts), map(ne, firsts, count())):
+        if sources[index] != sources[first]:
+            holders.setdefault(first, [sources[first]]).append(sources[index])
+        if logs[index] and not logs[first]:
+            logs[first], lines[first] = logs[index], lines[index]
+        # A log and a binary that agree in everything show one compilation twice: the binary's copies count.
+        if is_logged[first] and not is_logged[index]:
+            for values in (*counted, members, is_logged):
+                values[first] = values[index]
+        elif is_logged[first] or not is_logged[index]:
+            for values in counted:
+                if values[index] is not None:
+                    values[first] = (values[first] or 0) + values[index]
+    for first, labels in holders.items():
+        sources[first] = _joined(labels)
     return merged.take(list(positions.values()))
 
 
@@ -101,14 +114,14 @@ def _joined(labels: list[str]) -> str:
 
 def _completed(merged: Merged) -> Merged:
     """Fold each row of a log into the row of another source that agrees with it."""
-    rows, sources, logs = merged
+    rows, sources, logs = list(merged.rows), merged.sources, merged.logs
     from_logs = [index for index, log in enumerate(logs) if log and sources[index] == log]
     hosts: dict[str, list[int]] = {rows[index].symbol: [] for index in from_logs}
     folded = set(from_logs)
     for index, row in enumerate(rows):
         if row.symbol in hosts and index not in folded:
             hosts[row.symbol].append(index)
-    for index in sorted(from_logs, key=lambda index: _identity(rows[index]).count(None)):
+    for index in sorted(from_logs, key=lambda index: rows[index][:IDENTITY_FIELDS].count(None)):
         row = rows[index]
         agreeing = [host for host in hosts[row.symbol] if sources[host] != sources[index] and _agree(rows[host], row)]
         # With several to choose from, the log's row may go only where it has nothing to add.
@@ -125,7 +138,7 @@ def _completed(merged: Merged) -> Merged:
             logs[host], additions["log_line"] = logs[index], row.log_line
         rows[host] = rows[host]._replace(**additions)
         sources[host] = _joined([*sources[host].split(SOURCE_SEPARATOR), sources[index]])
-    return merged.take([index for index in range(len(rows)) if index not in folded])
+    return Merged(Functions.of(rows), sources, logs).take([at for at in range(len(rows)) if at not in folded])
 
 
 def _agree(first: Function, second: Function) -> bool:
@@ -140,13 +153,13 @@ def _additions(host: Function, row: Function) -> dict[str, Any]:
 
 def table(merged: Merged, names: Names) -> Table:
     """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes` and `stored_bytes`."""
-    symbols, archs = list(map(itemgetter(0), merged.rows)), list(map(itemgetter(1), merged.rows))
+    symbols, archs = merged.rows.column("symbol"), merged.rows.column("arch")
     arch_rank = {arch: rank for rank, arch in enumerate(sorted(set(archs), key=natural))}
     by_name = sorted(sorted(set(symbols)), key=names.name.__getitem__)
     symbol_rank = dict(zip(by_name, range(0, len(by_name) * len(arch_rank), len(arch_rank) or 1), strict=True))
-    keys = list(map(int.__add__, map(symbol_rank.__getitem__, symbols), map(arch_rank.__getitem__, archs)))
+    keys = list(map(add, map(symbol_rank.__getitem__, symbols), map(arch_rank.__getitem__, archs)))
     rows, sources, logs = merged.take(sorted(range(len(keys)), key=keys.__getitem__))
-    columns = Table.of(Function._fields, rows).columns
+    columns: dict[str, Sequence[Any]] = {name: rows.column(name) for name in Function._fields}
     columns.update(names.columns(columns["symbol"]), source=sources, log=logs)
     return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes"))
 
@@ -156,11 +169,15 @@ def spill_total(row: Function) -> int | None:
     return _total((row.spill_store_bytes, row.spill_load_bytes, row.vgpr_spills, row.sgpr_spills))
 
 
+def unknown_spills(rows: Functions) -> Iterator[bool]:
+    return map(eq, rows.fields(*_SPILLS), repeat((None,) * len(_SPILLS)))
+
+
 def spilling(merged: Merged) -> Merged:
-    return merged.take([index for index, row in enumerate(merged.rows) if spill_total(row)])
+    return merged.take(list(compress(count(), map(any, merged.rows.fields(*_SPILLS)))))
 
 
 def worst_first(kernels: Table) -> Table:
-    figures = kernels.only(("spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes"))
+    figures = kernels.only((*_SPILLS, "stack_bytes"))
     keys = [(-(_total(row[:-1]) or 0), -(row[-1] or 0)) for row in zip(*figures.columns.values(), strict=True)]
     return kernels.take(sorted(range(len(keys)), key=keys.__getitem__))

@@ -2,18 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Any
 
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.readers.reading import UNPACKED
-from inspector.core.records import Function, Source
+from inspector.core.records import Extents, Function, Functions, Source
 from inspector.core.table import Table
 
 GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")
 HOST = "host code and other data"
-_FIELDS = "symbol", "arch", "member", "kind", "code_bytes", "size_bytes", "stored_bytes"
 
 
 def by_name(by: str, query: str) -> bool:
@@ -23,8 +21,7 @@ def by_name(by: str, query: str) -> bool:
 
 def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> Table:
     sources = [source for source in sources if source.is_binary]
-    fields = Function._fields if query.strip() else _FIELDS
-    pieces = _pieces(sources, fields, with_functions=by != "category" or bool(query.strip()))
+    pieces = _pieces(sources, with_functions=by != "category" or bool(query.strip()))
     if by_name(by, query):
         symbols = pieces.columns["symbol"]
         for column, known in (("name", names.name), ("family", names.family)):
@@ -42,31 +39,31 @@ def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> 
     return table
 
 
-def _pieces(sources: Sequence[Source], fields: Sequence[str], with_functions: bool) -> Table:
+def _pieces(sources: Sequence[Source], with_functions: bool) -> Table:
     """Bytes that no function owns are named for their category, in square brackets."""
-    rows: list[Function] = []
+    rows = Functions()
     labels: list[str] = []
     categories: list[str] = []
     for source in sources:
-        rest = source.size
         if with_functions:
-            rows += [row for row in source.findings.functions if row.size_bytes is not None]
+            functions = source.findings.functions
+            sized = [at for at, size in enumerate(functions.column("size_bytes")) if size is not None]
+            rows.extend(functions.take(sized))
             categories += ["functions"] * (len(rows) - len(categories))
-        totals: dict[tuple[str, str | None, str | None], list[int]] = {}
-        for extent in source.findings.extents:
-            rest += extent.stored if extent.category == UNPACKED else -extent.stored
-            if extent.category != UNPACKED and not (with_functions and extent.owned):
-                total = totals.setdefault(extent[:3], [0, 0])
-                total[0] += extent.size
-                total[1] += extent.stored
-        totals[HOST, None, None] = [rest, rest]
-        for (category, arch, member), (size, stored) in totals.items():
+        rest, totals = source.size, Extents()
+        for (category, arch, member, owned), (size, stored) in source.findings.extents.items():
+            rest += stored if category == UNPACKED else -stored
+            if category != UNPACKED and not (with_functions and owned):
+                totals.add((category, arch, member, False), size, stored)
+        totals.add((HOST, None, None, False), rest, rest)
+        others = []
+        for (category, arch, member, _), (size, stored) in totals.items():
             if size or stored:
-                rows.append(Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored))
+                others.append(Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored))
                 categories.append(category)
+        rows.extend(Functions.of(others))
         labels += [source.label] * (len(rows) - len(labels))
-    columns: dict[str, Sequence[Any]] = {name: list(map(attrgetter(name), rows)) for name in fields}
-    return Table({**columns, "source": labels, "category": categories})
+    return Table({**{name: rows.column(name) for name in Function._fields}, "source": labels, "category": categories})
 
 
 def _grouped(pieces: Table, by: str) -> Table:

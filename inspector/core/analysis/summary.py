@@ -22,7 +22,7 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Tabl
     ]
     result = []
     for source in sources:
-        rows = kernels.merge([source]).rows
+        rows = list(kernels.merge([source]).rows)
         spills = list(map(kernels.spill_total, rows))
         archs = {row.arch for row in rows if row.arch} | {arch for _, arch in source.findings.ptx_kernels}
         result.append(

@@ -58,11 +58,11 @@ def _host_lists(source: Source) -> _Lists:
 def _other_lists(source: Source) -> _Lists:
     """A device symbol is listed once for each member, however many architectures have it."""
     device: dict[tuple[str | None, str | None], dict[str, int]] = {}
-    for row in source.findings.functions:
-        is_mention = source.format == "text" and not row.kind
-        flags = records.CODE | records.KERNEL * (row.kind == "kernel")
+    for symbol, kind, member in dict.fromkeys(source.findings.functions.fields("symbol", "kind", "member")):
+        is_mention = source.format == "text" and not kind
+        flags = records.CODE | records.KERNEL * (kind == "kernel")
         flags |= records.UNSTATED if is_mention else records.DEFINED
-        device.setdefault((row.member, None if is_mention else "device"), {})[row.symbol] = flags
+        device.setdefault((member, None if is_mention else "device"), {})[symbol] = flags
     for table in source.findings.tables:
         if table.platform == "cuda":
             known = device.setdefault((table.member, "device"), {})

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from inspector.core import records
 from inspector.core.loading.naming import Names
 from inspector.core.names.structure import parse
-from inspector.core.records import Findings, Function, SymbolTable
+from inspector.core.records import Findings, Function, Functions, SymbolTable
 
 _UNIQUE_SUFFIX = re.compile(r"(?:_\d+)+$")  # added by tools that need each name once
 
@@ -24,7 +24,7 @@ def settle(findings: Findings, names: Names) -> None:
                 whole.setdefault(symbol, row._replace(symbol=symbol))
                 break
     ordered = [*sorted(whole), "~"]
-    data = []
+    data, functions = [], []
     for symbol, row in whole.items():
         structure = parse(names.name[symbol])
         # A name cut in just the right place still demangles. Only plain overloads extend each other by right.
@@ -34,7 +34,8 @@ def settle(findings: Findings, names: Names) -> None:
         if structure.parameters is None or structure.special:
             data.append(symbol)
         else:
-            findings.functions.append(row)
+            functions.append(row)
+    findings.functions.extend(Functions.of(functions))
     if data:
         findings.tables.append(SymbolTable("listing", "text", data, bytes([records.UNSTATED]) * len(data)))
     findings.mentions = []

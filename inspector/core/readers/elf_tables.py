@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,14 @@ STT_FUNC, STT_SECTION, STT_FILE = 2, 3, 4
 _SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
 
 
+class Layout(NamedTuple):
+    header: str
+    section: np.dtype[Any]
+    symbol: np.dtype[Any]
+
+
 @cache
-def _layouts(wide: bool, order: str) -> tuple[str, np.dtype[Any], np.dtype[Any]]:
+def _layout(wide: bool, order: str) -> Layout:
     word, half, address = f"{order}u4", f"{order}u2", f"{order}u{8 if wide else 4}"
     section = [
         ("name", word), ("type", word), ("flags", address), ("address", address), ("offset", address),
@@ -29,30 +35,35 @@ def _layouts(wide: bool, order: str) -> tuple[str, np.dtype[Any], np.dtype[Any]]
     ]  # fmt: skip
     place, kind = [("value", address), ("size", address)], [("info", "u1"), ("other", "u1"), ("section", half)]
     symbol = [("name", word), *(kind + place if wide else place + kind)]
-    return order + ("HHIQQQIHHHHHH" if wide else "HHIIIIIHHHHHH"), np.dtype(section), np.dtype(symbol)
+    return Layout(order + ("HH20xQI8xHH" if wide else "HH12xII8xHH"), np.dtype(section), np.dtype(symbol))
 
 
 class Elf:
+    MANY_SECTIONS = 0xFF00  # from here on, a symbol's section is kept in a table of its own
+
     def __init__(self, span: Span) -> None:
         self.span = span
         magic, word_size, byte_order, self.abi_version = span.unpack("4sBB2xB", 0, "the ELF header")
         if magic != b"\x7fELF" or word_size not in (1, 2) or byte_order not in (1, 2):
             raise InputError("damaged: not a valid ELF header")
         self.wide, self.order = word_size == 2, "<>"[byte_order - 1]
-        header, section, self._symbol = _layouts(self.wide, self.order)
-        self.type, self.machine, _, _, _, table, self.flags, *_, count, self._names_index = span.unpack(
-            header, 16, "the ELF header"
-        )
+        self.layout = header, section, _ = _layout(self.wide, self.order)
+        self.type, self.machine, table, self.flags, count, self.names_index = span.unpack(header, 16, "the ELF header")
         if not table:
             raise InputError("the ELF section table has been stripped")
-        if count == 0 or self._names_index == _SHN_XINDEX:  # too large for the header: section 0 holds them
+        if count == 0 or self.names_index == _SHN_XINDEX:  # too large for the header: section 0 holds them
             first = np.frombuffer(span.view(table, section.itemsize, "the ELF section table"), section)[0]
             count = count or int(first["size"])
-            self._names_index = int(first["link"]) if self._names_index == _SHN_XINDEX else self._names_index
-        self.sections: Records = np.frombuffer(
-            span.view(table, count * section.itemsize, "the ELF section table"), section
-        )
-        self.types = self.sections["type"]
+            self.names_index = int(first["link"]) if self.names_index == _SHN_XINDEX else self.names_index
+        self.section_table = span.view(table, count * section.itemsize, "the ELF section table")
+
+    @cached_property
+    def sections(self) -> Records:
+        return np.frombuffer(self.section_table, self.layout.section)
+
+    @property
+    def types(self) -> Records:
+        return self.sections["type"]
 
     def of_type(self, section_type: int) -> list[int]:
         indexes: list[int] = (self.types == section_type).nonzero()[0].tolist()
@@ -72,10 +83,10 @@ class Elf:
 
     @cached_property
     def _section_strings(self) -> bytes:
-        return self.strings(self._names_index)
+        return self.strings(self.names_index)
 
-    def section_names(self, indexes: Any = slice(None)) -> list[str]:
-        return strings_at(self._section_strings, self.sections["name"][indexes].tolist())
+    def section_names(self) -> list[str]:
+        return strings_at(self._section_strings, self.sections["name"].tolist())
 
     def named(self, name: str) -> int | None:
         needle, position = name.encode() + b"\0", -1
@@ -86,12 +97,11 @@ class Elf:
 
     def symbols(self, index: int) -> Records:
         data = self.section(index).whole()
-        return np.frombuffer(data, self._symbol, len(data) // self._symbol.itemsize)
+        return np.frombuffer(data, self.layout.symbol, len(data) // self.layout.symbol.itemsize)
 
     def symbol_sections(self, symbols: Records) -> Records:
-        """Each symbol's section. Past 65,279 sections the index is kept in a table of its own."""
         sections = symbols["section"].astype(np.intp)
-        if len(self.sections) >= 0xFF00:
+        if len(self.sections) >= self.MANY_SECTIONS:
             for index in self.of_type(_SHT_SYMTAB_SHNDX)[:1]:
                 extended = np.frombuffer(self.section(index).whole(), f"{self.order}u4", len(symbols))
                 sections = np.where(sections == _SHN_XINDEX, extended, sections)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import IO, Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 from inspector.core import limits
 from inspector.core.errors import InputError, describe
 from inspector.core.readers.span import Span
-from inspector.core.records import Extent, Findings, Wanted
+from inspector.core.records import Findings, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
 _COPY_BYTES = 1 << 20
@@ -83,7 +83,7 @@ class Reading:
 
     def extent(self, category: str, arch: str | None, size: int, stored: int | None = None) -> None:
         if self.wanted.sizes:
-            self.findings.extents.append(Extent(category, arch, self.member, size, size if stored is None else stored))
+            self.findings.extents.add((category, arch, self.member, False), size, size if stored is None else stored)
 
     def image(self, category: str, arch: str, size: int, stored: int) -> None:
         """A device image whose bytes are all of one category."""
@@ -92,6 +92,16 @@ class Reading:
 
     def problem(self, message: str) -> None:
         self.findings.problems.append(f"{self.member}: {message}" if self.member else message)
+
+    def attempt(self, read: Callable[..., None], *arguments: Any) -> bool:
+        """Whether a reader succeeds. If it does not, nothing that it found is kept."""
+        trial = Reading(self.part, self.span, self.wanted, Findings(), self._scratch)
+        try:
+            read(trial, *arguments)
+        except Exception:
+            return False
+        self.findings.extend(trial.findings)
+        return True
 
     @contextmanager
     def surviving(self, what: str = "") -> Iterator[None]:

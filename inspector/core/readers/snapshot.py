@@ -6,7 +6,7 @@ from typing import Any
 from inspector.core import limits
 from inspector.core.errors import InputError
 from inspector.core.readers.reading import Reading
-from inspector.core.records import FIGURES, Function
+from inspector.core.records import FIGURES, Function, Functions
 
 _NUMBERS = {*FIGURES, "copies", "log_line", "size_bytes", "stored_bytes"}
 _TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS
@@ -25,7 +25,7 @@ def read(reading: Reading) -> None:
     if not isinstance(rows, list):
         raise InputError("the snapshot has no list of `rows`")
     functions = [_function(number, row) for number, row in enumerate(rows, 1)]
-    reading.findings.functions += functions
+    reading.findings.functions.extend(Functions.of(functions))
     reading.findings.saved_rows += [{key: row.get(key) for key in ("source", "log")} for row in rows]
 
 

@@ -113,6 +113,6 @@ def strings_at(table: bytes, offsets: list[int]) -> list[str]:
     if sum(ends) - sum(offsets) > 64 * len(table) + (1 << 20):
         raise InputError("damaged: the names overlap far more than a linker makes them")
     pieces = map(slice, offsets, ends)
-    if len(offsets) * 2000 > len(table) and table.isascii():  # worth decoding in one go
+    if len(offsets) * 400 > len(table) and table.isascii():  # worth decoding in one go
         return list(map(table.decode("ascii").__getitem__, pieces))
     return [table[piece].decode(errors="replace") for piece in pieces]

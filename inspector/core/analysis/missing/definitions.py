@@ -118,10 +118,11 @@ def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Uni
     result = []
     for source in sources:
         images: dict[tuple[str | None, str | None], dict[str, int]] = {}
-        for row in source.findings.functions:
-            if (source.label, row.member) not in unlinked and source.format != "text":
-                flags = records.DEFINED | records.CODE | records.KERNEL * (row.kind == "kernel")
-                images.setdefault((row.member, row.arch), {})[row.symbol] = flags
+        rows = source.findings.functions.fields("symbol", "kind", "member", "arch") if source.format != "text" else ()
+        for symbol, kind, member, arch in rows:
+            if (source.label, member) not in unlinked:
+                flags = records.DEFINED | records.CODE | records.KERNEL * (kind == "kernel")
+                images.setdefault((member, arch), {})[symbol] = flags
         role = "library" if source.findings.tables else "listing"
         result += [
             Unit(SymbolTable(role, "cuda", list(symbols), bytes(symbols.values()), member, arch), source.label)

@@ -108,9 +108,9 @@ def on_device(sources: Sequence[Source], opened: list[Unit]) -> list[Need]:
         for symbol in having(unit.table, records.DEFINED, records.LOCAL):
             defined.setdefault(symbol, set()).add(unit.table.arch)
     for source in sources if units else ():
-        for row in source.findings.functions:
-            if row.arch and row.arch.startswith("compute"):  # nvlink assembles PTX as it needs it
-                defined.setdefault(row.symbol, set()).add(row.arch)
+        for symbol, arch in source.findings.functions.fields("symbol", "arch"):
+            if arch and arch.startswith("compute"):  # nvlink assembles PTX as it needs it
+                defined.setdefault(symbol, set()).add(arch)
     return [
         Need(Reference(symbol, unit.place, arch=arch, tool="nvlink"), unit.label, unit)
         for unit in units

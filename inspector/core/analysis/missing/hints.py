@@ -23,7 +23,7 @@ _FEWEST_SIBLINGS = 3
 
 def templates(source: Source) -> set[str]:
     """Kernels, and the host functions that may have been instantiated explicitly."""
-    found = {row.symbol for row in source.findings.functions if row.kind == "kernel"}
+    found = {symbol for symbol, kind in source.findings.functions.fields("symbol", "kind") if kind == "kernel"}
     for table in source.findings.tables:
         if table.platform != "cuda":
             exported = having(table, records.DEFINED, records.LOCAL | records.HIDDEN)

@@ -1,7 +1,7 @@
 """Clang offload bundles, plain and compressed, as HIP libraries carry them."""
 
 from inspector.core.errors import InputError
-from inspector.core.readers.containers.compression import decompress
+from inspector.core.readers.containers.compression import buffer, decompress
 from inspector.core.readers.device import amdgpu
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
@@ -67,7 +67,7 @@ def _compressed_header(span: Span) -> tuple[str, int, int, int]:
 
 def read_compressed(reading: Reading) -> None:
     method, header, size, unpacked = _compressed_header(reading.span)
-    entries, _ = _entries(Span.over(decompress(method, reading.span.whole()[header:], unpacked)))
+    entries, _ = _entries(Span.over(decompress(method, reading.span.whole()[header:], buffer(unpacked))))
     for arch, image in entries:
         _read_code(reading, image, arch, image.size * size // unpacked)
 

@@ -1,10 +1,10 @@
-"""Decompression of one device image whose size is stated."""
+"""Decompression of device images whose size is stated."""
 
 import zlib
 from functools import cache
+from typing import Any
 
 import numpy as np
-import zstandard
 from numpy.typing import NDArray
 
 from inspector.core import limits
@@ -15,32 +15,33 @@ _reused: list[NDArray[np.uint8]] = []
 
 
 @cache
-def _zstd() -> zstandard.ZstdDecompressor:
+def _zstd() -> Any:
+    import zstandard
+
     return zstandard.ZstdDecompressor()
 
 
-def _buffer(size: int) -> memoryview:
-    """Faulting in fresh pages for each image would cost nearly as much as decompressing it."""
+def buffer(size: int) -> memoryview:
+    """Room that is valid until the next call. Faulting in fresh pages would cost as much as decompressing."""
+    limits.check_size("the decompressed image", size, limits.IMAGE_BYTES)
     if not _reused or size > len(_reused[0]) or size <= _SMALL_BYTES < len(_reused[0]):
         _reused.clear()
         _reused.append(np.empty(_SMALL_BYTES if size <= _SMALL_BYTES else size * 3 // 2, np.uint8))
     return _reused[0][:size].data
 
 
-def decompress(method: str, packed: memoryview, size: int) -> memoryview:
-    """The result is valid until the next call."""
-    limits.check_size("the decompressed image", size, limits.IMAGE_BYTES)
+def decompress(method: str | None, packed: memoryview, room: memoryview) -> memoryview:
+    """Fill the room, and return it."""
     if method == "lz4":
-        import lz4.block
+        import cramjam
 
-        if size > 255 * len(packed):  # more than the format can expand
-            raise InputError(f"damaged: {len(packed):,} bytes of LZ4 cannot hold {size:,}")
-        result = memoryview(lz4.block.decompress(packed, uncompressed_size=size))
-    elif method == "zlib":
-        result = memoryview(zlib.decompressobj().decompress(packed, size or 1))
+        size = cramjam.lz4.decompress_block_into(packed, room, output_len=len(room))
+    elif method == "zstd":
+        size = _zstd().stream_reader(packed).readinto(room)
     else:
-        result = _buffer(size)
-        result = result[: _zstd().stream_reader(packed).readinto(result)]
-    if len(result) != size:
-        raise InputError(f"damaged: the image decompresses to {len(result):,} bytes, not the stated {size:,}")
-    return result
+        plain = zlib.decompressobj().decompress(packed, len(room) or 1) if method == "zlib" else packed
+        size = len(plain)
+        room[:size] = plain
+    if size != len(room):
+        raise InputError(f"damaged: the image decompresses to {size:,} bytes, not the stated {len(room):,}")
+    return room

@@ -1,11 +1,14 @@
 """NVIDIA fat binaries: containers of cubins, PTX and LTO IR, each plain or compressed."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
 
 from inspector.core.errors import InputError
-from inspector.core.readers.containers.compression import decompress
+from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
-from inspector.core.readers.elf_tables import ET_REL
+from inspector.core.readers.device.images import Image
+from inspector.core.readers.elf_tables import ET_REL, Elf
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 
@@ -14,16 +17,24 @@ _PTX, _CUBIN, _LTO_IR = 1, 2, 8
 _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
+_RUN_BYTES = 8 << 20  # neighbouring images are read together, as far as the processor's cache holds them
+_IMAGE_COST = 16 << 10  # what an image costs beyond its bytes
+_ALIGNMENT = 64
 
 
 class _Entry(NamedTuple):
+    offset: int  # of the payload, in the file
+    stored: int
+    size: int
     kind: int
     arch: str
     method: str | None
     packed_size: int
-    size: int
-    listed: bool = True  # whether its functions are rows
-    linked_only: bool = False
+    listed: bool  # whether its functions are rows
+    linked_only: bool
+
+
+_Fields = tuple[Any, ...]  # of an _Entry: plain tuples are made and sent several times faster
 
 
 def read(reading: Reading) -> None:
@@ -34,75 +45,123 @@ def read(reading: Reading) -> None:
 def read_section(reading: Reading, span: Span, *, listed: bool = True) -> None:
     """Read a range that holds nothing but containers and padding."""
     offset = 0
-    while offset < span.size:
-        head = span.head(256, offset)
-        padding = len(head) - len(head.lstrip(b"\0"))
-        if padding:
-            offset += padding
-        elif head.startswith(_MAGIC):
-            offset = _read_container(reading, span, offset, listed, linked_only=False)
-        else:
-            following = span.part(offset, span.size - offset, "a fat binary")
-            reading.problem(f"damaged: no fat binary header at byte {span.offset + offset:,}")
-            search(reading, following, linked_only=False)
-            return
+    entries: list[_Fields] = []
+    try:
+        while head := span.head(256, offset):
+            if padding := len(head) - len(head.lstrip(b"\0")):
+                offset += padding
+            elif head.startswith(_MAGIC):
+                offset = _read_container(reading, span, offset, entries, listed, linked_only=False)
+            else:
+                reading.problem(f"damaged: no fat binary header at byte {span.offset + offset:,}")
+                break
+    finally:
+        _hand_on(reading, span, entries)
+    if offset < span.size:
+        search(reading, span.part(offset, span.size - offset, "a fat binary"), linked_only=False)
 
 
 def search(reading: Reading, span: Span, *, linked_only: bool) -> None:
     """Read the containers that lie among other data. Code that handles fat binaries holds the magic too."""
     end = 0
+    entries: list[_Fields] = []
     for offset in span.find_all(_MAGIC):
         if offset >= end and span.head(4, offset + 16) in (b"\1\0\1\1", b"\2\0\1\1", b"\x08\0\1\1"):
             with reading.surviving():
-                end = _read_container(reading, span, offset, listed=True, linked_only=linked_only)
+                end = _read_container(reading, span, offset, entries, listed=True, linked_only=linked_only)
+    _hand_on(reading, span, entries)
 
 
-def _read_container(reading: Reading, span: Span, start: int, listed: bool, linked_only: bool) -> int:
+@lru_cache(256)
+def _target(kind: int, sm: int, flags: int) -> tuple[str, str | None]:
+    """The architecture and the compression."""
+    suffix = "a" if flags & _SPECIFIC else "f" if flags & _FAMILY else ""
+    method = "zstd" if flags & _ZSTD else "lz4" if flags & _LZ4 else None
+    return f"{'sm' if kind == _CUBIN else 'compute'}_{sm}{suffix}", method
+
+
+def _read_container(
+    reading: Reading, span: Span, start: int, needed: list[_Fields], listed: bool, linked_only: bool
+) -> int:
+    """Add the entries that must be read to `needed`, and return the container's end."""
     offset = start + 16
     end: int = offset + span.unpack("<Q", start + 8, "a fat binary header")[0]
-    entries: list[tuple[_Entry, Span]] = []
+    entries: list[_Fields] = []
     with reading.surviving():
         while offset < end:
-            kind, header, padded, packed, sm, flags, size = span.unpack("<H2xIQI8xI8xQ8xQ", offset, "an image header")
-            if header < 64 or offset + header + padded > end:
+            kind, header, stored, packed, sm, flags, size = span.unpack("<H2xIQI8xI8xQ8xQ", offset, "an image header")
+            if header < 64 or offset + header + stored > end:
                 raise InputError(f"damaged: the image header at byte {span.offset + offset:,} has impossible sizes")
-            suffix = "a" if flags & _SPECIFIC else "f" if flags & _FAMILY else ""
-            arch = f"{'sm' if kind == _CUBIN else 'compute'}_{sm}{suffix}"
-            method = "zstd" if flags & _ZSTD else "lz4" if flags & _LZ4 else None
-            payload = span.part(offset + header, padded, f"the {arch} image")
-            entries.append((_Entry(kind, arch, method, packed, size if method else padded), payload))
+            arch, method = _target(kind, sm, flags)
+            span.check(offset + header, stored, f"the {arch} image")
+            size, packed = (size, min(packed, stored)) if method else (stored, stored)
+            entries.append((span.offset + offset + header, stored, size, kind, arch, method, packed))
             reading.extent(_HEADERS, arch, header + 16 * (offset == start + 16))
-            offset += header + padded
-    has_machine_code = any(entry.kind == _CUBIN for entry, _ in entries)
-    for entry, payload in entries:
+            offset += header + stored
+    has_machine_code = any(entry[3] == _CUBIN for entry in entries)
+    for entry in entries:
+        _, stored, size, kind, arch, _, _ = entry
         # PTX beside machine code would only repeat its kernels without figures.
-        rows = listed and (entry.kind == _CUBIN or not has_machine_code)
-        if _is_needed(reading, entry, rows, listed):
-            detail = entry._replace(listed=rows, linked_only=linked_only)
-            reading.child(payload, reader="containers.fatbin:read_image", detail=detail, unpacked_size=entry.size)
+        rows = listed and (kind == _CUBIN or not has_machine_code)
+        if _is_needed(reading, kind, arch, rows, listed):
+            needed.append((*entry, rows, linked_only))
         else:
-            category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(entry.kind, "other images") if listed else UNLINKED
-            reading.image(category, entry.arch, entry.size, payload.size)
+            category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(kind, "other images") if listed else UNLINKED
+            reading.image(category, arch, size, stored)
     return end
 
 
-def _is_needed(reading: Reading, entry: _Entry, rows: bool, listed: bool) -> bool:
+def _is_needed(reading: Reading, kind: int, arch: str, rows: bool, listed: bool) -> bool:
     wanted = reading.wanted
-    if entry.kind == _CUBIN:
-        return rows and (wanted.only is None or wanted.only[1] == entry.arch)
-    return entry.kind == _PTX and wanted.only is None and (rows or (listed and wanted.ptx))
+    if kind == _CUBIN:
+        return rows and (wanted.only is None or wanted.only[1] == arch)
+    return kind == _PTX and wanted.only is None and (rows or (listed and wanted.ptx))
 
 
-def read_image(reading: Reading) -> None:
-    entry: _Entry = reading.part.detail
-    span = reading.span
-    with reading.surviving(f"the {entry.arch} image at byte {span.offset:,}"):
-        image = span.whole()
-        if entry.method:
-            image = decompress(entry.method, image[: entry.packed_size], entry.size)
+def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
+    runs: list[list[_Fields]] = []
+    weights: list[int] = []
+    for entry in entries:
+        weight = entry[2] + _IMAGE_COST
+        if not runs or weights[-1] + weight > _RUN_BYTES:
+            runs.append([])
+            weights.append(0)
+        runs[-1].append(entry)
+        weights[-1] += weight
+    for run, weight in zip(runs, weights, strict=True):
+        start, end = run[0][0], run[-1][0] + run[-1][1]
+        part = span.part(start - span.offset, end - start, "a fat binary")
+        reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight)
+
+
+def read_run(reading: Reading) -> None:
+    stored = reading.span.whole()
+    for kind, neighbours in groupby(map(_Entry._make, reading.part.detail), lambda entry: entry.kind):
+        entries = list(neighbours)
+        # If one of them is damaged, each is read on its own.
+        if kind == _PTX or len(entries) == 1 or not reading.attempt(_read_images, stored, entries):
+            for entry in entries:
+                with reading.surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
+                    _read_images(reading, stored, [entry])
+
+
+def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) -> None:
+    """One of PTX, or any number of cubins."""
+    payloads = [stored[entry.offset - reading.span.offset :][: entry.packed_size] for entry in entries]
+    starts = [0, *accumulate(entry.size + -entry.size % _ALIGNMENT for entry in entries[:-1])]
+    if len(entries) == 1 and not entries[0].method:
+        data = payloads[0]
+    else:
+        data = compression.buffer(starts[-1] + entries[-1].size)
+        for entry, payload, start in zip(entries, payloads, starts, strict=True):
+            compression.decompress(entry.method, payload, data[start : start + entry.size])
+    images = []
+    for entry, start in zip(entries, starts, strict=True):
         if entry.kind == _PTX:
-            ptx.read_image(reading, image, entry.arch, span.size, entry.listed)
-        elif entry.linked_only and image[16] == ET_REL:
-            reading.image(UNLINKED, entry.arch, entry.size, span.size)
+            ptx.read_image(reading, data, entry.arch, entry.stored, entry.listed)
+        elif entry.linked_only and data[start + 16] == ET_REL:
+            reading.image(UNLINKED, entry.arch, entry.size, entry.stored)
         else:
-            cubin.read_image(reading, Span.over(image), entry.arch, span.size)
+            images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored))
+    if images:
+        cubin.read_images(reading, Span.over(data), images)

@@ -6,10 +6,11 @@ import msgpack
 
 from inspector.core.errors import InputError
 from inspector.core.readers.device import image_sizes
+from inspector.core.readers.device.images import Image, Images
 from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, STT_FUNC, Elf
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span, strings_at
-from inspector.core.records import Function
+from inspector.core.records import Function, Functions
 
 _NT_AMDGPU_METADATA = 32
 # Version 3 names its processor only in e_flags.
@@ -41,13 +42,15 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
     code_sizes = [code.get(row.symbol, 0) for row in rows]
     sizes: Any = [None] * len(rows), [None] * len(rows)
     if reading.wanted.sizes:
-        pieces = image_sizes.carve_functions(elf, code_sizes)
-        sizes = image_sizes.account(reading, arch, span.size, stored, pieces, len(rows))
+        image = Images(span, [Image(elf, arch, stored)])
+        pieces = image_sizes.carved_pieces(image, code_sizes)
+        sizes = [values.tolist() for values in image_sizes.account(reading, image, pieces, len(rows))]
     if reading.wanted.functions:
-        reading.findings.functions += [
+        rows = [
             row._replace(code_bytes=code.get(row.symbol), member=reading.member, size_bytes=size, stored_bytes=share)
             for row, size, share in zip(rows, *sizes, strict=True)
         ]
+        reading.findings.functions.extend(Functions.of(rows))
 
 
 def _arch_of(elf: Elf, documents: list[Any]) -> str:

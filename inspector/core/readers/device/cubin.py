@@ -1,8 +1,8 @@
 """NVIDIA machine code: each function's resources, spills and size."""
 
 import re
-import sys
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,38 +12,31 @@ from inspector.core.arch import own_shared_bytes, target
 from inspector.core.errors import InputError
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
-from inspector.core.readers.device.cubin_spills import Callee, CubinSpills
+from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
+from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
+from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, known
 from inspector.core.readers.device.nvinfo import Attributes
-from inspector.core.readers.elf_tables import (
-    ET_REL,
-    SHF_WRITE,
-    SHT_SYMTAB,
-    STT_FUNC,
-    Elf,
-    named_entities,
-    symbol_flags,
-)
+from inspector.core.readers.elf_tables import ET_REL, SHF_WRITE, STT_FUNC, Elf, named_entities, symbol_flags
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import Span, strings_at
-from inspector.core.records import Function, SymbolTable
+from inspector.core.readers.span import Span
+from inspector.core.records import Functions, SymbolTable
 
-_STO_ENTRY, _STO_SHARED, _STO_SPACE = 0x10, 0x40, 0xE0
-_SHARED = ".nv.shared."
-_CALLEE = re.compile(r"\$.*?\$(?=\D)(.*)", re.DOTALL)  # $kernel$callee; either may end in a clone's $N
+_STO_SHARED, _STO_SPACE = 0x40, 0xE0
+_KINDS = "device", "kernel"
 
 
 def read(reading: Reading) -> None:
     reading.recognised("cubin")
-    read_image(reading, Span.over(reading.span.whole()), None, reading.span.size)
+    buffer = Span.over(reading.span.whole())
+    elf = Elf(buffer)
+    read_images(reading, buffer, [Image(elf, _arch_of(elf), buffer.size)])
 
 
-def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> None:
-    image = _Image(reading, Elf(span), arch)
-    functions = image.functions(stored)
-    if reading.wanted.functions:
-        reading.findings.functions += functions
+def read_images(reading: Reading, buffer: Span, images: Sequence[Image]) -> None:
+    cubins = _Cubins(reading, Images(buffer, images))
+    cubins.add_functions()
     if reading.wanted.symbols:
-        image.add_symbols()
+        cubins.add_symbols()
 
 
 def _arch_of(elf: Elf) -> str:
@@ -57,90 +50,112 @@ def _arch_of(elf: Elf) -> str:
     return arch + "a" * (compat is not None and b"\x02\x09\x01\x00" in elf.strings(compat))
 
 
-class _Image:
-    def __init__(self, reading: Reading, elf: Elf, arch: str | None) -> None:
-        self.reading, self.elf = reading, elf
-        self.arch = arch or _arch_of(elf)
-        gpu, tables = target(self.arch), elf.of_type(SHT_SYMTAB)
-        if gpu is None or not tables:
-            raise InputError("damaged: the cubin has no symbol table or no valid architecture")
-        self.sm = gpu.major * 10 + gpu.minor
-        self.symbols = elf.symbols(tables[0])
-        self.strings = elf.linked_strings(tables[0])
-        self.attributes = Attributes(elf)
+def _sm(arch: str) -> int:
+    gpu = target(arch)
+    if gpu is None:
+        raise InputError("damaged: the cubin has no valid architecture")
+    return gpu.major * 10 + gpu.minor
 
-    def functions(self, stored: int) -> list[Function]:
-        """Built a column at a time, as nearly all functions need nothing more."""
-        symbols, sections, attributes = self.symbols, self.elf.sections, self.attributes
-        defined = ((symbols["info"] & 0xF == STT_FUNC) & (symbols["section"] != 0)).nonzero()[0]
-        homes = self.elf.symbol_sections(symbols)[defined]
-        # A text section names its own function in sh_info; older code keeps the registers in its top byte.
-        is_own = sections["info"][homes] & 0xFFFFFF == defined
-        own, texts = symbols.take(defined[is_own]), sections.take(homes[is_own])
-        indexes, text_indexes = defined[is_own].tolist(), homes[is_own].tolist()
-        # Interned, a name that many architectures share is sent, hashed and kept once.
-        names = list(map(sys.intern, strings_at(self.strings, own["name"].tolist())))
-        is_kernel = (own["other"] & _STO_ENTRY != 0).tolist()
-        frames = list(map(attributes.frames.get, indexes))
-        totals = list(map(attributes.total_stacks.get, indexes))
-        old_registers = [count or None for count in (texts["info"] >> 24).tolist()]
-        sizes: tuple[Any, Any] = repeat(None), repeat(None)
-        if self.reading.wanted.sizes:
-            owners = image_sizes.cubin_owners(self.elf, text_indexes)
-            pieces = image_sizes.section_sizes(self.elf), image_sizes.section_categories(self.elf), owners
-            sizes = image_sizes.account(self.reading, self.arch, self.elf.span.size, stored, pieces, len(names))
-        zeros, unknown = repeat(0), repeat(None)
-        rows = records.as_functions(
-            zip(
-                names, repeat(self.arch), ["kernel" if flag else "device" for flag in is_kernel],
-                map(attributes.registers.get, indexes, old_registers), frames, totals, zeros, zeros, zeros,
-                map(self._shared_bytes().get, names, zeros), texts["size"].tolist(), unknown, unknown, unknown,
-                map(attributes.max_threads.get, text_indexes),
-                map(attributes.barriers.get, text_indexes, (texts["flags"] >> 20 & 0x1F).tolist()),
-                unknown, unknown, repeat(1), repeat(self.reading.member), unknown, *sizes, strict=False,
-            )
-        )  # fmt: skip
-        spilling = CubinSpills(self.reading, self.elf, symbols, attributes, self.sm)
-        return spilling.completed(rows, text_indexes, self._callees(defined[~is_own], homes[~is_own]))
 
-    def _shared_bytes(self) -> dict[str, int]:
-        """By the function's name. The section's type varies: cuBLAS's hand-assembled kernels even store its bytes."""
-        chosen = (self.elf.sections["flags"] & SHF_WRITE).nonzero()[0]
-        if not len(chosen):
-            return {}
-        linked = self.arch if self.elf.type != ET_REL else None
-        sections = zip(self.elf.section_names(chosen), self.elf.sections["size"][chosen].tolist(), strict=True)
-        return {
-            name[len(_SHARED) :]: own_shared_bytes(size, linked) for name, size in sections if name.startswith(_SHARED)
+def _picked(values: Sequence[Any], indexes: Any) -> list[Any]:
+    return list(map(values.__getitem__, indexes.tolist()))
+
+
+class _Cubins:
+    def __init__(self, reading: Reading, images: Images) -> None:
+        self._reading, self._images = reading, images
+        self._symbols = Symbols(images)
+        self._is_linked = np.array([elf.type != ET_REL for elf in images.elves])
+
+    def add_functions(self) -> None:
+        reading, images = self._reading, self._images
+        attributes = Attributes(images, self._symbols)
+        layout = Layout(images, self._symbols, attributes.is_annotated)
+        sms = np.array(list(map(_sm, images.archs)))[layout.images]
+        spills = CubinSpills(images, layout, attributes, sms, self._is_linked[layout.images])
+        old_registers = (images.sections["info"][layout.texts] >> 24).astype(np.int64)
+        old_barriers = (images.sections["flags"][layout.texts] >> 20 & 0x1F).astype(np.int64)
+        registers, barriers = attributes.registers[layout.symbols], attributes.barriers[layout.texts]
+        of_owners = {
+            "registers": np.where((registers < 0) & (old_registers > 0), old_registers, registers),
+            "shared_bytes": self._shared_bytes(layout),
+            "max_threads": attributes.max_threads[layout.texts],
+            "barriers": np.where(barriers < 0, old_barriers, barriers),
         }
+        if reading.wanted.sizes:
+            pieces = image_sizes.cubin_pieces(images, layout.by_text)
+            of_owners["size_bytes"], of_owners["stored_bytes"] = image_sizes.account(reading, images, pieces, len(sms))
+        figures = {
+            **{name: np.where(layout.is_owner, values, UNKNOWN) for name, values in of_owners.items()},
+            "stack_bytes": spills.frames,
+            "total_stack_bytes": spills.total_stacks,
+            "spill_store_bytes": spills.stores,
+            "spill_load_bytes": spills.loads,
+            "callee_spill_bytes": spills.of_callees,
+            "code_bytes": layout.sizes,
+        }
+        spilling = (spills.stores > 0) | (spills.loads > 0)
+        self._add_lines(layout, spills, spilling.nonzero()[0])
+        if reading.wanted.functions:
+            reading.findings.functions.extend(self._rows(layout, figures, spills.notes, spilling))
 
-    def _callees(self, indexes: Any, homes: Any) -> dict[int, list[Callee]]:
-        """By text section. The assembler's arithmetic helpers matter only where there are spills to share out."""
-        if not len(indexes):
-            return {}
-        symbols = self.symbols.take(indexes)
-        callees: dict[int, list[Callee]] = {}
-        for name, index, home, start, size in zip(
-            strings_at(self.strings, symbols["name"].tolist()), indexes.tolist(), homes.tolist(),
-            symbols["value"].tolist(), symbols["size"].tolist(), strict=True,
-        ):  # fmt: skip
-            if ("$__cuda_" not in name or home in self.attributes.spill_offsets) and (match := _CALLEE.match(name)):
-                callees.setdefault(home, []).append(Callee(match[1], index, start, size))
-        return callees
+    def _rows(self, layout: Layout, figures: dict[str, Integers], notes: Integers, spilling: Mask) -> Functions:
+        """The assembler's helpers are listed only where they have a share of the spills."""
+        is_listed = layout.is_owner | spilling
+        doubtful = compress(layout.names, (~is_listed).tolist())
+        is_listed[~is_listed] = [not name.startswith(HELPER) for name in doubtful]
+        order = np.lexsort((~layout.is_owner, layout.images))
+        order = order[is_listed[order]]
+        columns = {name: known(values[order]) for name, values in figures.items()}
+        columns["symbol"] = _picked(layout.names, order)
+        columns["arch"] = _picked(self._images.archs, layout.images[order])
+        columns["kind"] = _picked(_KINDS, layout.is_kernel[order])
+        if notes.any():
+            columns["note"] = _picked(NOTES, notes[order])
+        if self._reading.member:
+            columns["member"] = [self._reading.member] * len(order)
+        return Functions(columns)
+
+    def _shared_bytes(self, layout: Layout) -> Integers:
+        """The section's type varies: cuBLAS's hand-assembled kernels even store its bytes."""
+        images = self._images
+        sections = (images.sections["flags"] & SHF_WRITE != 0).nonzero()[0]
+        sections = sections[images.named_like(sections, b".nv.shared.")]
+        image = images.numbering.image[sections]
+        archs = [arch if is_linked else None for arch, is_linked in zip(images.archs, self._is_linked, strict=True)]
+        stated = images.sections["size"][sections].astype(np.int64).tolist()
+        sizes = np.zeros(len(layout.texts) + 1, np.int64)
+        users = layout.by_text[images.numbering.joint(image, images.sections["info"][sections])]
+        sizes[users] = list(map(own_shared_bytes, stated, _picked(archs, image)))
+        return sizes[:-1]
+
+    def _add_lines(self, layout: Layout, spills: CubinSpills, spilling: Integers) -> None:
+        reading, images = self._reading, self._images
+        for image in dict.fromkeys(layout.images[spilling].tolist()):
+            arch = images.archs[image]
+            if arch not in reading.findings.archs_with_lines and images.elves[image].named(".debug_line") is not None:
+                reading.findings.archs_with_lines.append(arch)
+        if reading.wanted.spill_lines:
+            from inspector.core.readers.device.lines import spill_lines
+
+            only = reading.wanted.only
+            wanted = [at for at in spilling.tolist() if only is None or only[0] == layout.names[at]]
+            reading.findings.spill_lines += spill_lines(images, self._symbols, layout, spills.instructions, wanted)
 
     def add_symbols(self) -> None:
-        symbols = self.symbols
-        relocatable = self.elf.type == ET_REL
+        table, symbols = self._symbols, self._symbols.all
         # Shared memory has no symbol to link. A linked image's functions are known from their rows.
-        chosen = named_entities(symbols) & (symbols["other"] & _STO_SPACE != _STO_SHARED)
-        if not relocatable:
-            chosen &= (symbols["info"] & 0xF != STT_FUNC) | (symbols["section"] == 0)
-        symbols = symbols[chosen]
-        names = strings_at(self.strings, symbols["name"].tolist())
-        flags = symbol_flags(symbols) | np.where(symbols["other"] & _STO_ENTRY, records.KERNEL, 0).astype(np.uint8)
-        listed = [index for index, name in enumerate(names) if not is_assembler_label(name)]
-        if listed:
-            role = "object" if relocatable else "library"
-            names = [names[index] for index in listed]
-            table = SymbolTable(role, "cuda", names, flags[listed].tobytes(), self.reading.member, self.arch)
-            self.reading.findings.tables.append(table)
+        is_chosen = named_entities(symbols) & (symbols["other"] & _STO_SPACE != _STO_SHARED)
+        is_row = (symbols["info"] & 0xF == STT_FUNC) & (symbols["section"] != 0)
+        chosen = (is_chosen & ~(is_row & self._is_linked[table.numbering.image])).nonzero()[0]
+        names = table.names(chosen)
+        is_listed = [not is_assembler_label(name) for name in names]
+        names, chosen = list(compress(names, is_listed)), chosen[np.array(is_listed, bool)]
+        symbols = symbols.take(chosen)
+        flags = symbol_flags(symbols) | np.where(symbols["other"] & STO_ENTRY, records.KERNEL, 0).astype(np.uint8)
+        for own, arch, is_linked in zip(table.by_image(chosen), self._images.archs, self._is_linked, strict=True):
+            if own.start < own.stop:
+                role = "library" if is_linked else "object"
+                self._reading.findings.tables.append(
+                    SymbolTable(role, "cuda", names[own], flags[own].tobytes(), self._reading.member, arch)
+                )

@@ -3,20 +3,51 @@
 import io
 import posixpath
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.dwarf.structs import DWARFStructs
 
+from inspector.core.readers.device.cubin_layout import Layout
+from inspector.core.readers.device.images import Images, Symbols
+from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.elf_tables import SHT_REL, SHT_RELA, Elf, Records
+from inspector.core.records import SpillLine
 
 Place = tuple[str | None, int | None]
 _SET_ADDRESS_BYTES = 3  # the opcode that precedes the relocated address
 
 
-class LineTable:
+def spill_lines(
+    images: Images, symbols: Symbols, layout: Layout, instructions: list[Spills], wanted: list[int]
+) -> Iterator[tuple[SpillLine, ...]]:
+    """For each wanted function of the layout, its spills by source line."""
+    if not wanted:
+        return
+    found = Spills._make(map(np.concatenate, zip(*instructions, strict=True)))
+    order = found.bodies.argsort(kind="stable")
+    bounds = found.bodies[order].searchsorted(np.arange(len(layout.names) + 1))
+    table_of = lru_cache(1)(lambda image: _LineTable(images.elves[image], symbols.of_image(image)))
+    for at in wanted:
+        own, image = order[bounds[at] : bounds[at + 1]], int(layout.images[at])
+        text = int(layout.texts[at] - images.numbering.firsts[image])
+        places = table_of(image).places(text, (found.offsets[own] - layout.text_starts[at]).tolist())
+        totals: dict[Place, list[int]] = {}
+        for place, stored, loaded in zip(places, found.stores[own].tolist(), found.loads[own].tolist(), strict=True):
+            total = totals.setdefault(place, [0, 0])
+            total[0] += stored
+            total[1] += loaded
+        yield tuple(
+            SpillLine(layout.names[at], images.archs[image], *place, stored, loaded)
+            for place, (stored, loaded) in totals.items()
+            if stored or loaded
+        )
+
+
+class _LineTable:
     """There is one sequence for each function, and a relocation ties it to the function's symbol."""
 
     def __init__(self, elf: Elf, symbols: Records) -> None:

@@ -1,4 +1,4 @@
-"""The attributes in a cubin's .nv.info sections.
+"""The attributes in cubins' .nv.info sections.
 
 A record is a format byte, an attribute byte and a 16-bit value or payload length, and is a whole number
 of 32-bit words. Walking the millions of records of a large library would take seconds, so they are found
@@ -6,12 +6,10 @@ by their first word. No payload can hold such a word: code offsets are multiples
 values (frame sizes, symbol indexes, parameter ordinals) never grow that large.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from inspector.core.readers.elf_tables import Elf
+from inspector.core.errors import InputError
+from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, ranges
 
 _SHT_NV_INFO = 0x70000000
 _REGISTERS, _FRAME, _TOTAL_STACK = 0x082F04, 0x081104, 0x081204
@@ -24,45 +22,62 @@ _IS_WANTED[[_REQUIRED_THREADS & 0xFFFF, _BARRIERS, _ANNOTATIONS]] = True
 
 
 class Attributes:
-    def __init__(self, elf: Elf) -> None:
-        # By symbol index:
-        self.registers: dict[int, int] = {}
-        self.frames: dict[int, int] = {}
-        self.total_stacks: dict[int, int] = {}
-        # By the index of the function's text section:
-        self.toolkits: dict[int, int] = {}
-        self.max_threads: dict[int, int] = {}
-        self.barriers: dict[int, int] = {}
-        self.spill_offsets: dict[int, NDArray[Any]] = {}
-        chosen = (elf.types == _SHT_NV_INFO).nonzero()[0]
-        if len(chosen):
-            self._read(elf, elf.sections.take(chosen[elf.sections["offset"][chosen].argsort()]))
+    """Each figure is an array, by symbol or by the function's text section. It has one more place, for UNKNOWN."""
 
-    def _read(self, elf: Elf, sections: NDArray[Any]) -> None:
-        first = int(sections["offset"][0])
-        starts = ((sections["offset"] - first) >> 2).astype(np.intp)
-        ends = starts + (sections["size"] >> 2).astype(np.intp)
-        words = np.frombuffer(elf.span.view(first, int(ends.max()) * 4, "the .nv.info sections"), "<u4")
+    def __init__(self, images: Images, symbols: Symbols) -> None:
+        sections, starts, ends, words = _joined(images)
         hits = _IS_WANTED.take(words.view("<u2")[::2]).nonzero()[0]
         section = starts.searchsorted(hits, "right") - 1
         inside = hits < ends[section]
-        hits, owners = hits[inside], sections["info"][section[inside]]
-        tags = words[hits]
-        first_values, second_values = words.take(hits + 1, mode="clip"), words.take(hits + 2, mode="clip")
+        hits, section = hits[inside], section[inside]
+        tags, room = words[hits], ends[section] - hits - 1
+        image = images.numbering.image[sections]
+        texts, image = images.numbering.joint(image, images.sections["info"][sections])[section], image[section]
 
-        def pairs(chosen: NDArray[np.bool_], keys: NDArray[Any], values: NDArray[Any]) -> dict[int, int]:
-            return dict(zip(keys[chosen].tolist(), values[chosen].tolist(), strict=True))
+        def having(*wanted: int) -> Integers:
+            is_chosen: Mask = np.logical_or.reduce([tags == tag for tag in wanted])
+            return (is_chosen & (room >= wanted[0] >> 18)).nonzero()[0]
 
-        self.registers = pairs(tags == _REGISTERS, first_values, second_values)
-        self.frames = pairs(tags == _FRAME, first_values, second_values)
-        self.total_stacks = pairs((tags == _TOTAL_STACK) & (second_values != 0xFFFFFFFF), first_values, second_values)
-        self.toolkits = pairs(tags == _TOOLKIT, owners, first_values)
-        threads = first_values * second_values * words.take(hits + 3, mode="clip")
-        self.max_threads = pairs((tags == _MAX_THREADS) | (tags == _REQUIRED_THREADS), owners, threads)
+        def by_symbol(tag: int) -> Integers:
+            chosen, figures = having(tag), np.full(len(symbols.all) + 1, UNKNOWN)
+            figures[symbols.numbering.joint(image[chosen], words[hits[chosen] + 1])] = words[hits[chosen] + 2]
+            return figures
+
+        def by_text(chosen: Integers, values: Integers) -> Integers:
+            figures = np.full(len(images.sections) + 1, UNKNOWN)
+            figures[texts[chosen]] = values
+            return figures
+
+        self.registers, self.frames, self.total_stacks = map(by_symbol, (_REGISTERS, _FRAME, _TOTAL_STACK))
+        self.total_stacks[self.total_stacks == 0xFFFFFFFF] = UNKNOWN
+        chosen = having(_TOOLKIT)
+        self.toolkits = by_text(chosen, words[hits[chosen] + 1])
+        chosen = having(_MAX_THREADS, _REQUIRED_THREADS)
+        self.max_threads = by_text(chosen, words[hits[chosen] + 1] * words[hits[chosen] + 2] * words[hits[chosen] + 3])
         attributes, values = tags & 0xFFFF, tags >> 16
-        self.barriers = pairs((attributes == _BARRIERS) & (values != 0), owners, values)
-        for hit, owner in pairs((attributes == _ANNOTATIONS) & (values != 0), hits, owners).items():
-            payload = words[hit + 1 : hit + 1 + (int(words[hit]) >> 19) * 2].reshape(-1, 2)
-            offsets = payload[payload[:, 0] == _SPILL_ANNOTATION, 1]
-            earlier = self.spill_offsets.get(owner)
-            self.spill_offsets[owner] = offsets if earlier is None else np.concatenate([earlier, offsets])
+        chosen = ((attributes == _BARRIERS) & (values != 0)).nonzero()[0]
+        self.barriers = by_text(chosen, values[chosen])
+        chosen = ((attributes == _ANNOTATIONS) & (values != 0)).nonzero()[0]
+        self.is_annotated = by_text(chosen, chosen) >= 0
+        counts = (values[chosen] >> 3).astype(np.int64)  # pairs of a kind and an offset
+        if (counts * 2 > room[chosen]).any() or counts.sum() * 2 > len(words):
+            raise InputError("damaged: a record of spills is longer than its .nv.info section")
+        pairs = ranges(np.zeros_like(counts), counts) * 2 + (hits[chosen] + 1).repeat(counts)
+        is_spill = words[pairs] == _SPILL_ANNOTATION
+        # Each marked instruction: its text section, and its offset there.
+        self.marked_texts, self.marked_offsets = texts[chosen].repeat(counts)[is_spill], words[pairs[is_spill] + 1]
+
+
+def _joined(images: Images) -> tuple[Integers, Integers, Integers, Integers]:
+    """The .nv.info sections, where each starts and ends among some words, and the words. An image's lie together."""
+    sections = (images.types == _SHT_NV_INFO).nonzero()[0]
+    offsets, sizes = images.places(sections)
+    order = offsets.argsort(kind="stable")
+    sections, offsets, sizes = sections[order], offsets[order], sizes[order]
+    is_first = np.diff(images.numbering.image[sections], prepend=-1) != 0
+    run = is_first.cumsum() - 1
+    starts = offsets - offsets[is_first][run] >> 2
+    ends = starts + (sizes >> 2)
+    lengths = np.maximum.reduceat(ends, is_first.nonzero()[0])
+    bases = (lengths.cumsum() - lengths)[run]
+    return sections, starts + bases, ends + bases, np.frombuffer(images.joined(offsets[is_first], lengths * 4), "<u4")

@@ -8,7 +8,7 @@ import stringzilla
 from inspector.core.errors import InputError
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
-from inspector.core.records import Function
+from inspector.core.records import Function, Functions
 
 CATEGORY = "PTX"
 _NOTE = "PTX has no registers or spills until it is assembled for a GPU"
@@ -37,27 +37,25 @@ def read_image(reading: Reading, text: memoryview, arch: str, stored: int, liste
 
 def _add_functions(reading: Reading, text: bytes | memoryview, arch: str, listed: bool) -> None:
     searchable = stringzilla.Str(text)
+    matches = []
     for directive in (".entry", ".func")[: 1 + listed]:
         position = -1
         while (position := searchable.find(directive, position + 1)) >= 0:
             if match := _DEFINITION.match(text, position):
-                _add_function(reading, match, arch, listed)
+                matches.append(match)
+    reading.findings.ptx_kernels += [(match[2].decode(), arch) for match in matches if match[1] == b"entry"]
+    if matches and listed and reading.wanted.functions:
+        reading.findings.functions.extend(Functions.of(_function(match, arch, reading.member) for match in matches))
 
 
-def _add_function(reading: Reading, match: re.Match[bytes], arch: str, listed: bool) -> None:
-    symbol, is_kernel = match[2].decode(), match[1] == b"entry"
-    if is_kernel:
-        reading.findings.ptx_kernels.append((symbol, arch))
-    if listed and reading.wanted.functions:
-        bounds = _THREADS.search(match[4])
-        reading.findings.functions.append(
-            Function(
-                symbol,
-                arch,
-                "kernel" if is_kernel else "device",
-                max_threads=math.prod(map(int, re.findall(rb"\d+", bounds[1]))) if bounds else None,
-                argument_count=(match[3] or b"").count(b".param"),
-                note=_NOTE,
-                member=reading.member,
-            )
-        )
+def _function(match: re.Match[bytes], arch: str, member: str | None) -> Function:
+    bounds = _THREADS.search(match[4])
+    return Function(
+        match[2].decode(),
+        arch,
+        "kernel" if match[1] == b"entry" else "device",
+        max_threads=math.prod(map(int, re.findall(rb"\d+", bounds[1]))) if bounds else None,
+        argument_count=(match[3] or b"").count(b".param"),
+        note=_NOTE,
+        member=member,
+    )

@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-Integers = NDArray[np.int64]
+from inspector.core.readers.device.images import Integers, ranges
+
+VOLTA = 70  # instructions have 128 bits from this architecture on
 FIRST_TOOLKIT = 126  # earlier assemblers leave no marks
 _WIDTHS = np.array([1, 1, 2, 2, 4, 8, 16, 16])
 _WORD = 4  # in _WIDTHS
@@ -58,10 +60,11 @@ def _last_places(values: Integers, among: Integers) -> Integers:
 
 
 class Code:
-    """The instructions of a whole image. Offsets count from its start."""
+    """A buffer of images, taken as instructions of one architecture. Offsets count from its start."""
 
     def __init__(self, image: memoryview, sm: int) -> None:
-        self._encoding = encoding = _VOLTA if sm >= 70 else _MAXWELL
+        self._encoding = encoding = _VOLTA if sm >= VOLTA else _MAXWELL
+        self.crowded_size = _MOST_MARKS * encoding.size  # of code that can have more marks than are recorded
         step = encoding.size // 8
         words = np.frombuffer(image, "<u8", len(image) // encoding.size * step)
         self._first, self._last = words[::step], words[step - 1 :: step]
@@ -79,7 +82,7 @@ class Code:
         if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
             is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint64)).any(axis=1)
         widths = _WIDTHS[self._last[index] >> encoding.width % 64 & 7]
-        offsets, order = index * encoding.size, starts.argsort()
+        offsets, order = index * encoding.size, starts.argsort(kind="stable")
         bodies = order[starts[order].searchsorted(offsets, "right") - 1]
         return Spills(offsets, bodies, widths * is_store, widths * is_load, is_strange)
 
@@ -95,13 +98,12 @@ class Code:
         # A sample rules out nearly all code without touching most of it.
         return last - first >= marks + _MOST_MARKS and moves(31) >= _MOST_MARKS // 2 and moves(1) >= marks + _MOST_MARKS
 
-    def has_own_frame(self, start: int) -> bool:
-        """Whether the function at this offset begins by subtracting from the stack pointer."""
-        encoding, first = self._encoding, start // self._encoding.size
-        return any(
-            word >> encoding.written_register & 0xFF == _STACK_POINTER == word >> encoding.base & 0xFF
-            for word in self._first[first : first + 16].tolist()
-        )
+    def have_own_frames(self, starts: Integers) -> NDArray[np.bool_]:
+        """Which of the functions at these offsets begin by subtracting from the stack pointer."""
+        encoding = self._encoding
+        words = self._first[np.minimum(starts[:, None] // encoding.size + np.arange(16), len(self._first) - 1)]
+        written, base = words >> encoding.written_register & 0xFF, words >> encoding.base & 0xFF
+        return np.asarray(((written == _STACK_POINTER) & (base == _STACK_POINTER)).any(axis=1))
 
     def _preserved(self, firsts: Integers, lasts: Integers, marked: Integers) -> Integers:
         """The instructions with which functions save their callers' registers, and restore them.
@@ -135,11 +137,9 @@ class Code:
         Unless it moves one word of the frame unconditionally, the register is given as 0.
         """
         encoding, lengths = self._encoding, np.maximum(lasts - firsts, 0)
-        totals = lengths.cumsum()
-        index = np.arange(totals[-1]) + (firsts - totals + lengths).repeat(lengths)
-        hits = (self._first[index] & encoding.opcode_mask == (encoding.store if is_store else encoding.load)).nonzero()[
-            0
-        ]
+        index = ranges(firsts, lengths)
+        opcode = encoding.store if is_store else encoding.load
+        hits = (self._first[index] & encoding.opcode_mask == opcode).nonzero()[0]
         index = index[hits]
         words = self._first[index]
         mask = 0xF << encoding.predicate | 0xFF << encoding.base
@@ -147,4 +147,4 @@ class Code:
         is_plain &= self._last[index] >> encoding.width % 64 & 7 == _WORD
         registers = (words >> (encoding.stored_register if is_store else encoding.written_register) & 0xFF) * is_plain
         slots = (registers << 24 | words >> encoding.displacement & 0xFFFFFF).astype(np.int64)
-        return index, slots | totals.searchsorted(hits, "right") << 32
+        return index, slots | lengths.cumsum().searchsorted(hits, "right") << 32

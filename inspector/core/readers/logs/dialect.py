@@ -4,7 +4,7 @@ import re
 from typing import Any, ClassVar
 
 from inspector.core.arch import own_shared_bytes
-from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Reference
+from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Functions, Reference
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _VERSIONED = re.compile(r"([^?@]+)@+([A-Za-z][\w.]*)")
@@ -54,7 +54,7 @@ class Sink:
         ]
 
     def close(self) -> None:
-        self.findings.functions += self.rows()
+        self.findings.functions.extend(Functions.of(self.rows()))
         self.findings.references += self._references.values()
 
 
