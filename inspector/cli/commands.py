@@ -7,7 +7,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 
-from inspector.cli.output import Result
+from inspector.cli.output import Result, on_terminal
 from inspector.core.analysis import advice
 from inspector.core.errors import InputError
 from inspector.core.loading.loader import Loader
@@ -72,8 +72,10 @@ class Commands:
         return Result(table, shown, self._no_kernels(report, empty), notes)
 
     def symbols(self) -> Result:
-        with_families = self._options.format in ("csv", "json") or "family:" in self._filter.lower()
-        table = self._open(_LINKS).symbols(self._filter, with_families=with_families)
+        options, report = self._options, self._open(_LINKS)
+        # To fit a terminal or to pick some rows, all names must be known first.
+        is_fitted = options.format == "markdown" or (options.format == "table" and on_terminal(options.output))
+        table = report.symbols(self._filter) if self._filter or is_fitted else report.symbol_stream(self._loader)
         empty = advice.NO_MATCH if self._filter else "No symbols were found."
         return Result(table, ("side", "defined", "binding", "source", "member", "name"), empty)
 

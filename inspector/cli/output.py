@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,10 @@ class Result(NamedTuple):
     headline: str = ""
     appendix: tuple[str, Table] | None = None
     status: int = 0
+
+
+def on_terminal(output: str | None) -> bool:
+    return output in (None, "", "-") and sys.stdout.isatty()
 
 
 def render(result: Result, format_name: str, width: int | None) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import itemgetter
@@ -79,6 +81,10 @@ class Functions:
     def __iter__(self) -> Iterator[Function]:
         return map(tuple.__new__, repeat(Function), self.fields(*Function._fields))
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Interned, the symbols that many parts of a file share are kept once, and compare at a glance."""
+        self.columns = {**state["columns"], "symbol": list(map(sys.intern, state["columns"]["symbol"]))}
+
     def column(self, name: str) -> list[Any]:
         return self.columns[name] if name in self.columns else [Function._field_defaults[name]] * len(self)
 
@@ -99,7 +105,8 @@ def taken(columns: Iterable[Sequence[Any]], indexes: Sequence[int]) -> list[list
     """The values of each column at the indexes."""
     if len(indexes) < 2:  # where itemgetter gives no tuple
         return [[values[index] for index in indexes] for values in columns]
-    return list(map(list, map(itemgetter(*indexes), columns)))
+    # Made anew, the numbers lie in memory in the order in which each column reads them.
+    return list(map(list, map(itemgetter(*array("q", indexes)), columns)))
 
 
 # Bits of SymbolTable.flags.
@@ -117,7 +124,7 @@ class SymbolTable(NamedTuple):
 
     role: str  # "object" (yet to be linked), "library" or "program"
     platform: str  # "elf", "pe", "macho" or "cuda"; only tables of one platform resolve each other
-    names: list[str]
+    names: Sequence[str]
     flags: bytes
     member: str | None = None
     arch: str | None = None  # the GPU or, on the host, the machine

@@ -105,12 +105,16 @@ class Report:
         chosen = {(row["symbol"], row["arch"]) for row in self.spills(filter)}
         return table.take([index for index, row in enumerate(table) if (row["symbol"], row["arch"]) in chosen])
 
-    def symbols(self, filter: str = "", *, with_families: bool = True, host_only: bool = False) -> Table:
+    def symbols(self, filter: str = "", *, host_only: bool = False) -> Table:
         from inspector.core.analysis import symbols
 
         with _or_new(self.loader) as loader:
-            table = symbols.named(symbols.unnamed(self.sources, host_only), self.names, loader, with_families)
-        return table.filter(filter)
+            return symbols.table(list(symbols.listings(self.sources, host_only)), self.names, loader, filter)
+
+    def symbol_stream(self, loader: Loader) -> Table:
+        from inspector.core.analysis import symbols
+
+        return symbols.Stream(list(symbols.listings(self.sources)), self.names, loader)
 
     def occupancy(self, block_size: int = 256, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
         from inspector.core.analysis.occupancy import COLUMNS, with_occupancy

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from inspector.core.records import taken
 
 Row = dict[str, Any]
+_BLOCK_ROWS = 500  # few enough for the processor's cache
 
 
 class Table:
@@ -35,6 +36,11 @@ class Table:
 
     def only(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names})
+
+    def by_blocks(self, function: Callable[[Table], str]) -> Iterator[str]:
+        """The text that a function makes of each block of rows, so that a large table is never held whole as text."""
+        for start in range(0, len(self), _BLOCK_ROWS):
+            yield function(Table({name: values[start : start + _BLOCK_ROWS] for name, values in self.columns.items()}))
 
     def filter(self, query: str) -> Table:
         """The rows that match a query in the filter language."""

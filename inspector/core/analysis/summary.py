@@ -29,7 +29,8 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Tabl
             (
                 source.label, source.format, source.size, len(set(source.findings.members)),
                 len({row.symbol for row in rows if row.kind == "kernel"}), len({row.symbol for row in rows}),
-                len(rows), sum(map(bool, spills)), spills.count(None), len(symbols.unnamed([source])),
+                len(rows), sum(map(bool, spills)), spills.count(None),
+                sum(len(listing.flags) for listing in symbols.listings([source])),
                 needs[0][source.label], needs[1][source.label],
                 sorted(archs, key=ptx_last),
                 list(dict.fromkeys(source.findings.problems)),

@@ -1,6 +1,6 @@
 """Turns columns into lines of text, a block of rows at a time and each distinct value once."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import stringzilla
@@ -8,8 +8,8 @@ import stringzilla
 from inspector.core.table import Table
 
 Format = Callable[[list[Any]], list[str]]
-_BLOCK_ROWS = 500  # few enough for the processor's cache
 _CONTROLS = "".join(map(chr, [*range(32), 127]))
+_MOST_REMEMBERED = 4096  # texts of one column
 
 
 def is_printable(text: str) -> bool:
@@ -21,32 +21,48 @@ def printable(text: str) -> str:
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def as_texts(values: list[Any], convert: Callable[[Any], str]) -> list[str]:
-    """Printable texts; `convert` is for the values that are not text."""
-    if set(map(type, values)) != {str}:
+def as_texts(values: list[Any], convert: Callable[[Any], str]) -> tuple[list[str], str]:
+    """Printable texts, and the same in one piece for a quick search. `convert` is for the values that are not text."""
+    try:
+        joined = "".join(values)
+    except TypeError:
         values = [value if type(value) is str else convert(value) for value in values]
-    return values if is_printable("".join(values)) else list(map(printable, values))
+        joined = "".join(values)
+    return (values, joined) if is_printable(joined) else as_texts(list(map(printable, values)), convert)
 
 
-def lines(table: Table, formats: Sequence[Format], separator: str) -> Iterator[list[str]]:
-    """Blocks of rows, so that a large table is never held whole as text."""
-    for start in range(0, len(table), _BLOCK_ROWS):
-        runs: list[list[str] | str] = []
-        for format_all, column in zip(formats, table.columns.values(), strict=True):
-            values = column[start : start + _BLOCK_ROWS]
+class Lines:
+    """Gives the text of a block of rows. It can be sent to a worker, if its formats can."""
+
+    def __init__(self, formats: Mapping[str, Format], separator: str, end: str, start: str = "") -> None:
+        self._formats, self._start = formats, start
+        self._followers = [*[separator] * (len(formats) - 1), end]
+        self._texts: dict[str, dict[Any, str]] = {name: {} for name in formats}
+
+    def __call__(self, block: Table) -> str:
+        row = [self._start]  # text that all rows share, around a place for each column that varies
+        varying = []
+        for name, follower in zip(self._formats, self._followers, strict=True):
+            values = block.columns[name]
             if values[0] == values[-1] and values.count(values[0]) == len(values):
-                # Many columns are empty or constant, and neighbours of that kind are joined only once.
-                text = format_all([values[0]])[0]
-                runs.append(f"{runs.pop()}{separator}{text}" if runs and isinstance(runs[-1], str) else text)
+                row[-1] += self._cells(name, values[:1])[0] + follower
             else:
-                runs.append(_formatted(list(values), format_all))
-        size = min(_BLOCK_ROWS, len(table) - start)
-        columns = ([run] * size if isinstance(run, str) else run for run in runs)
-        yield list(map(separator.join, zip(*columns, strict=True)))
+                varying.append(self._cells(name, values))
+                row += ["", follower]
+        pieces = row * len(block)
+        for index, cells in enumerate(varying):
+            pieces[2 * index + 1 :: len(row)] = cells
+        return "".join(pieces)
 
-
-def _formatted(values: list[Any], format_all: Format) -> list[str]:
-    if type(values[0]) is list or len(set(values[:16])) == 16:  # few repeats are to be expected
-        return format_all(values)
-    distinct = list(set(values))
-    return list(map(dict(zip(distinct, format_all(distinct), strict=True)).__getitem__, values))
+    def _cells(self, name: str, values: Sequence[Any]) -> list[str]:
+        format_all, texts = self._formats[name], self._texts[name]
+        if type(values[0]) is list or (type(values[0]) is str and len(set(values[:16])) == 16):
+            return format_all(list(values))  # few repeats are to be expected
+        try:
+            return list(map(texts.__getitem__, values))
+        except KeyError:
+            if len(texts) > _MOST_REMEMBERED or type(values[0]) is str:
+                texts.clear()
+            new = list(set(values).difference(texts))
+            texts.update(zip(new, format_all(new), strict=True))
+            return list(map(texts.__getitem__, values))

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
-from inspector.core.export.cells import Format, as_texts, lines
+from inspector.core.export.cells import Lines, as_texts
 from inspector.core.table import Table
 
 SCHEMA = 1
 _FORMULA_STARTS = frozenset("=+-@＝＋－＠")
+_first_character = itemgetter(slice(1))
 
 
 def _plain(value: Any) -> str:
@@ -16,13 +19,15 @@ def _plain(value: Any) -> str:
 
 
 def _csv_cells(values: list[Any]) -> list[str]:
-    texts = as_texts(values, _plain)
-    if not _FORMULA_STARTS.isdisjoint([text.lstrip()[:1] for text in texts]):
+    texts, joined = as_texts(values, _plain)
+    if not _FORMULA_STARTS.isdisjoint(map(_first_character, map(str.lstrip, texts))):
         texts = [
             "'" * (text.lstrip()[:1] in _FORMULA_STARTS and type(value) not in (int, float)) + text
             for text, value in zip(texts, values, strict=True)
         ]
     # Excel splits at semicolons in much of the world.
+    if "," not in joined and ";" not in joined and '"' not in joined:
+        return texts
     return [
         '"' + text.replace('"', '""') + '"' if '"' in text else f'"{text}"' if "," in text or ";" in text else text
         for text in texts
@@ -32,20 +37,17 @@ def _csv_cells(values: list[Any]) -> list[str]:
 def as_csv(table: Table) -> Iterator[str]:
     """RFC 4180. The csv module scans each character of each cell, which for long names takes ten times as long."""
     yield ",".join(_csv_cells(list(table.columns))) + "\r\n"
-    for block in lines(table, [_csv_cells] * len(table.columns), ","):
-        yield "\r\n".join([*block, ""])
+    yield from table.by_blocks(Lines(dict.fromkeys(table.columns, _csv_cells), ",", "\r\n"))
+
+
+def _json_members(key: str, values: list[Any]) -> list[str]:
+    return [key + (json.encoder.encode_basestring_ascii if type(v) is str else json.dumps)(v) for v in values]
 
 
 def as_json(table: Table) -> Iterator[str]:
     """One row a line, so that a saved table diffs well."""
-
-    def member(name: str) -> Format:
-        key = json.dumps(name)
-        return lambda values: [f"{key}: {json.dumps(value)}" for value in values]
-
-    yield f'{{"schema": {SCHEMA}, "rows": ['
-    before = "\n"
-    for block in lines(table, list(map(member, table.columns)), ", "):
-        yield before + "{" + "},\n{".join(block) + "}"
-        before = ",\n"
+    formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.columns}
+    blocks = table.by_blocks(Lines(formats, ", ", "}", start=",\n{"))
+    yield f'{{"schema": {SCHEMA}, "rows": [' + next(blocks, "").removeprefix(",")
+    yield from blocks
     yield "\n]}\n"

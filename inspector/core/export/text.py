@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
-from inspector.core.export.cells import Format, as_texts, lines, printable
+from inspector.core.export.cells import Lines, as_texts, printable
 from inspector.core.table import Table
 
 _HEADINGS = {
@@ -73,25 +74,24 @@ def as_text(table: Table, width: int | None = None, verbatim: bool = False) -> I
     ]
     if width:
         widths = _fitted(widths, width - 2 * (len(widths) - 1))
+    formats = {
+        name: partial(_aligned, name, side, size, bool(width))
+        for name, side, size in zip(table.columns, sides, widths, strict=True)
+    }
+    yield "  ".join(format_all([title])[0] for format_all, title in zip(formats.values(), titles, strict=True)) + "\n"
+    yield from table.by_blocks(Lines(formats, "  ", "\n"))
 
-    def format_of(name: str, side: str, size: int) -> Format:
-        def format_all(values: list[Any]) -> list[str]:
-            texts = as_texts(values, lambda value: cell(value, name))
-            texts = [elided(text, size) for text in texts] if width else texts
-            pad = str.rjust if side == "right" else str.ljust
-            return [pad(text, min(size, _WIDEST_PADDING)) for text in texts] if side else texts
 
-        return format_all
-
-    formats = list(map(format_of, table.columns, sides, widths))
-    yield "  ".join(format_all([title])[0] for format_all, title in zip(formats, titles, strict=True)) + "\n"
-    for block in lines(table, formats, "  "):
-        yield "\n".join([*block, ""])
+def _aligned(column: str, side: str, size: int, elides: bool, values: list[Any]) -> list[str]:
+    texts = as_texts(values, partial(cell, column=column))[0]
+    texts = [elided(text, size) for text in texts] if elides else texts
+    pad = str.rjust if side == "right" else str.ljust
+    return [pad(text, min(size, _WIDEST_PADDING)) for text in texts] if side else texts
 
 
 def _width(title: str, name: str, values: Sequence[Any]) -> int:
     distinct = list(values if values and type(values[0]) is list else set(values))
-    return max(map(len, [title, *as_texts(distinct, lambda value: cell(value, name))]))
+    return max(map(len, [title, *as_texts(distinct, partial(cell, column=name))[0]]))
 
 
 def _fitted(widths: list[int], room: int) -> list[int]:

@@ -48,7 +48,7 @@ def _weight(parts: list[Part]) -> int:
 
 
 def warm_up() -> None:
-    """Import the readers of binaries while another worker is still finding the parts."""
+    """Import the readers of binaries."""
     import inspector.core.readers.host.elf  # noqa: F401
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from inspector.core import limits
 from inspector.core.loading import inputs, jobs
 from inspector.core.loading.inputs import Input
-from inspector.core.loading.pool import Call, Crash, Pool
+from inspector.core.loading.pool import HEAVY_BYTES, Call, Crash, Pool
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part
 from inspector.core.records import Findings, Source, Wanted
@@ -19,15 +19,15 @@ if TYPE_CHECKING:
 Progress = Callable[[float, str], None]  # the fraction done and what is being done
 
 _LIGHT_BYTES = 512 << 10
-_BYTES_PER_WORKER = 8 << 20
+_BYTES_PER_WORKER = 1 << 20
 _EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
 
 
 class Loader:
     """With `isolated`, nothing is read in this process, however small."""
 
-    def __init__(self, progress: Progress | None = None, isolated: bool = False) -> None:
-        self.pool = Pool()
+    def __init__(self, progress: Progress | None = None, isolated: bool = False, may_fork: bool = False) -> None:
+        self.pool = Pool(may_fork)
         self.progress: Progress = progress or (lambda fraction, text: None)
         self.isolated = isolated
         self._scratch: TemporaryDirectory[str] | None = None
@@ -58,9 +58,7 @@ class Loader:
         signatures = [inputs.signature(item.path) for item in items]
         gathered: list[dict[tuple[int, ...], Findings]] = [{} for _ in items]
         total, done = sum(item.size for item in items) or 1, 0.0
-        for number, item in enumerate(items):
-            if not item.problem:
-                self._start(number, item, wanted, len(items) == 1, total)
+        self._start(items, wanted)
         for key, result in self.pool.results():
             if key is None:
                 continue
@@ -68,7 +66,7 @@ class Loader:
             findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
             gathered[number][position] = findings
             weight = sum(batch.weight for batch in batches)
-            for index, batch in enumerate(batches):
+            for index, batch in sorted(enumerate(batches), key=lambda item: item[1].memory < HEAVY_BYTES):
                 self._submit((number, (*position, index), share * batch.weight / weight), batch, wanted)
             done += 0 if batches else share
             self.progress(min(done / total, 1), f"Reading {items[number].label}")
@@ -80,24 +78,31 @@ class Loader:
                 pieces[()] = _failed("the file changed while it was being read; open it again")[0]
         return _sources(items, gathered)
 
-    def _start(self, number: int, item: Input, wanted: Wanted, alone: bool, total: int) -> None:
-        allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
-        part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
-        try:
-            with open(item.path, "rb") as file:
-                is_log = formats.recognise(file.read(formats.HEAD_BYTES)) == formats.LOG
-        except OSError:
-            is_log = True  # the reader reports the error
+    def _start(self, items: list[Input], wanted: Wanted) -> None:
+        are_logs = {number: _is_log(item.path) for number, item in enumerate(items) if not item.problem}
+        total, only_logs = sum(item.size for item in items), all(are_logs.values())
         # No native code parses a log, and one log keeps only one process busy.
-        light = not self.isolated and (total < _LIGHT_BYTES or (is_log and alone))
-        arguments = [part], wanted, "" if is_log else self.scratch()
-        self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, light))
-        if alone and not is_log:
-            for _ in range(1, min(self.pool.size, item.size // _BYTES_PER_WORKER)):
-                self.pool.submit(Call(None, jobs.warm_up, ()))
+        light = not self.isolated and (total < _LIGHT_BYTES or (only_logs and len(items) == 1))
+        if not light and are_logs:
+            count = len(are_logs) if only_logs else 1 + total // _BYTES_PER_WORKER
+            self.pool.prepare(count, None if only_logs else jobs.warm_up)
+        for number, is_log in are_logs.items():
+            item = items[number]
+            allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
+            part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
+            arguments = [part], wanted, "" if is_log else self.scratch()
+            self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, light))
 
     def _submit(self, key: object, batch: jobs.Batch, wanted: Wanted) -> None:
         self.pool.submit(Call(key, jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))
+
+
+def _is_log(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return formats.recognise(file.read(formats.HEAD_BYTES)) == formats.LOG
+    except OSError:
+        return True  # the reader reports the error
 
 
 def _failed(problem: str) -> tuple[Findings, list[jobs.Batch]]:

@@ -1,21 +1,29 @@
 """Demangles symbols in workers, where a hostile name can do no harm."""
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
+from typing import Any, Protocol, TypeVar
 
 from inspector.core.errors import InputError
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.pool import Call, Crash
 from inspector.core.names.demangle import demangle, is_tame
-from inspector.core.names.structure import family
+from inspector.core.names.families import families
+from inspector.core.packed import BLOCK
 
 _LIGHT_COUNT = 3000
-_CHUNK = 4000
 _MEMORY_LIMIT = 256 << 20  # a name can be built to expand without end
 _MOST_CRASHES = 3
 
+
+class Symbols(Protocol):
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[str]: ...
+
+
 Described = tuple[list[str], list[str]]  # names and families
+Chunk = TypeVar("Chunk", bound=Symbols)
+Result = TypeVar("Result")
 
 
 class Names:
@@ -28,7 +36,7 @@ class Names:
 
     def add(self, symbols: Iterable[str], loader: Loader) -> None:
         if new := list(filterfalse(self.name.__contains__, dict.fromkeys(symbols))):
-            names, families = self.describe(new, loader)
+            names, families = self.describe(chunked(new, loader), loader)
             self.name.update(zip(new, names, strict=True))
             self.family.update(zip(new, families, strict=True))
 
@@ -36,46 +44,64 @@ class Names:
         names, families = (list(map(known.__getitem__, symbols)) for known in (self.name, self.family))
         return {"name": names, "family": families}
 
-    def describe(self, symbols: Sequence[str], loader: Loader, with_families: bool = True) -> Described:
+    def describe(self, chunks: Sequence[Symbols], loader: Loader) -> Described:
         """Without remembering them, which for half a million distinct symbols costs more than demangling."""
-        light = len(symbols) <= _LIGHT_COUNT and all(map(is_tame, symbols))
-        size = _CHUNK if light else min(_CHUNK, max(len(symbols) // (loader.pool.size * 4), 500))
-        chunks = [symbols[start : start + size] for start in range(0, len(symbols), size)]
         names: list[str] = []
         families: list[str] = []
-        for chunk, result in zip(chunks, _run(chunks, loader, light, with_families), strict=True):
-            described = result or self._one_by_one(chunk, loader)
+        for done, described in enumerate(self.each(chunks, _as_they_are, loader), 1):
             names += described[0]
             families += described[1]
+            loader.progress(done / len(chunks), "Demangling names")
         return names, families
 
-    def _one_by_one(self, symbols: Sequence[str], loader: Loader) -> Described:
+    def each(
+        self,
+        chunks: Sequence[Chunk],
+        work: Callable[[Chunk, Described], Result],
+        loader: Loader,
+        with_families: bool = True,
+    ) -> Iterator[Result]:
+        """For each chunk in turn, what `work` makes of its names in the process that found them."""
+        light = sum(map(len, chunks)) <= _LIGHT_COUNT and all(all(map(is_tame, chunk)) for chunk in chunks)
+        if not light:
+            loader.pool.prepare(len(chunks))
+        calls = (_call(chunk, work, with_families, light) for chunk in chunks)
+        for chunk, result in zip(chunks, loader.pool.in_order(calls), strict=True):
+            yield work(chunk, self._one_by_one(chunk, loader)) if isinstance(result, Crash | InputError) else result
+
+    def _one_by_one(self, symbols: Symbols, loader: Loader) -> Described:
         """Find the names to blame for a crash. After a few, the other suspects are refused untried."""
-        described = []
+        described: Described = [], []
         for symbol in symbols:
+            result = None
             if is_tame(symbol):
-                result = _describe([symbol], True)
-            else:
-                result = _run([[symbol]], loader, False, True)[0] if len(self.refused) < _MOST_CRASHES else None
-            self.refused += [symbol] * (result is None)
-            described.append(result or ([symbol], [symbol]))
-        return [names[0] for names, _ in described], [families[0] for _, families in described]
+                result = _describe([symbol], _as_they_are, True)
+            elif len(self.refused) < _MOST_CRASHES:
+                (result,) = loader.pool.in_order([_call([symbol], _as_they_are, True, light=False)])
+            if result is None or isinstance(result, Crash | InputError):
+                self.refused.append(symbol)
+                result = [symbol], [symbol]
+            described[0].extend(result[0])
+            described[1].extend(result[1])
+        return described
 
 
-def _run(chunks: list[Sequence[str]], loader: Loader, light: bool, with_families: bool) -> list[Described | None]:
-    """None for a chunk that crashed its worker, or holds a name past the limits."""
-    for number, chunk in enumerate(chunks):
-        loader.pool.submit(Call(number, _describe, (chunk, with_families), light, memory_limit=_MEMORY_LIMIT))
-    results: list[Described | None] = [None] * len(chunks)
-    for done, (number, result) in enumerate(loader.pool.results(), 1):
-        results[number] = None if isinstance(result, Crash) else result
-        loader.progress(done / len(chunks), "Demangling names")
-    return results
+def chunked(symbols: Sequence[str], loader: Loader) -> list[Sequence[str]]:
+    size = min(BLOCK, max(len(symbols) // (loader.pool.size * 4), 500))
+    return [symbols[start : start + size] for start in range(0, len(symbols), size)]
 
 
-def _describe(symbols: Sequence[str], with_families: bool) -> Described | None:
+def _call(chunk: Chunk, work: Callable[[Chunk, Described], Any], with_families: bool, light: bool) -> Call:
+    return Call(None, _describe, (chunk, work, with_families), light, memory_limit=_MEMORY_LIMIT)
+
+
+def _as_they_are(chunk: Symbols, described: Described) -> Described:
+    return described
+
+
+def _describe(chunk: Chunk, work: Callable[[Chunk, Described], Result], with_families: bool) -> Result | InputError:
     try:
-        names = list(map(demangle, symbols))
-    except InputError:
-        return None
-    return names, list(map(sys.intern, map(family, names))) if with_families else []
+        names = list(map(demangle, chunk))
+    except InputError as error:  # a name is past the limits
+        return error
+    return work(chunk, (names, families(names) if with_families else []))

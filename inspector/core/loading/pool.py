@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,9 +18,13 @@ from inspector.core.loading import cpus
 if TYPE_CHECKING:
     import subprocess
 
+    from inspector.core.loading.forking import Fork
+
+    Process = subprocess.Popen[bytes] | Fork
+
 _MEMORY_LIMIT = 8 << 30
-_HEAVY_BYTES = 64 << 20  # calls that need this much share an allowance
-_ALLOWANCE_PER_WORKER = 135 << 20
+HEAVY_BYTES = 64 << 20  # calls that need this much share an allowance
+_ALLOWANCE_PER_WORKER = 100 << 20
 
 
 class Crash(NamedTuple):
@@ -42,7 +47,12 @@ class Call(NamedTuple):
 
 
 class Pool:
-    def __init__(self) -> None:
+    """With `may_fork`, the caller vouches that this process is small and may be copied."""
+
+    def __init__(self, may_fork: bool = False) -> None:
+        self._may_fork = may_fork
+        self._ready: list[Process] = []
+        self._early: dict[Any, Any] = {}  # results that came before their turn
         self.size = cpus.usable()
         self._waiting: list[Call] = []
         self._heavy_waiting: list[Call] = []
@@ -50,9 +60,29 @@ class Pool:
         self._unfinished = 0
         self._results: SimpleQueue[tuple[Any, Any] | None] = SimpleQueue()
         self._changed = threading.Condition()
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._processes: list[Process] = []
         self._threads = 0
         self._closed = False
+
+    def prepare(self, count: int, warm_up: Callable[[], None] | None = None) -> None:
+        """Work for so many processes is about to come. `warm_up` imports what they will need."""
+        if self._threads or self._ready:
+            return
+        count = min(count, self.size)
+        if self._may_fork:
+            from inspector.core.loading import forking
+
+            if warm_up:
+                warm_up()
+            if forking.is_possible():
+                with contextlib.suppress(OSError):  # out of processes or memory, which starting one will report
+                    for _ in range(count):
+                        self._ready.append(forking.Fork())
+                        self._processes.append(self._ready[-1])
+                return
+        for _ in range(1, count) if warm_up else ():
+            assert warm_up
+            self.submit(Call(None, warm_up, ()))
 
     def submit(self, call: Call) -> None:
         self._unfinished += 1
@@ -60,7 +90,7 @@ class Pool:
             self._results.put((call.key, call.function(*call.arguments)))
             return
         with self._changed:
-            (self._heavy_waiting if call.memory >= _HEAVY_BYTES else self._waiting).append(call)
+            (self._heavy_waiting if call.memory >= HEAVY_BYTES else self._waiting).append(call)
             self._changed.notify()
         if self._threads < min(self.size, self._unfinished):
             self._threads += 1
@@ -74,6 +104,21 @@ class Pool:
                 raise Cancelled
             self._unfinished -= 1
             yield result
+
+    def in_order(self, calls: Iterable[Call]) -> Iterator[Any]:
+        """The results of calls. Only a few run ahead, so a slow consumer does not pile them up."""
+        keys: deque[object] = deque()
+        for call in calls:
+            keys.append(object())
+            self.submit(call._replace(key=keys[-1]))
+            if len(keys) > 2 * self.size:
+                yield self._result_of(keys.popleft())
+        yield from map(self._result_of, keys)
+
+    def _result_of(self, key: object) -> Any:
+        while key not in self._early:
+            self._early.update([next(self.results())])
+        return self._early.pop(key)
 
     def close(self) -> None:
         """Kill the workers. Any thread may call this; `results` then raises Cancelled."""
@@ -113,14 +158,17 @@ class Pool:
             except Exception:
                 result, process = Crash(_reap(process)), None
             with self._changed:
-                self._heavy_bytes -= call.memory * (call.memory >= _HEAVY_BYTES)
+                self._heavy_bytes -= call.memory * (call.memory >= HEAVY_BYTES)
                 self._changed.notify_all()
             self._results.put((call.key, result))
         _reap(process)
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def _start(self) -> Process:
         from inspector.core.loading import worker
 
+        with self._changed:
+            if self._ready:
+                return self._ready.pop()
         process = worker.start(worker.__name__, quiet=True)
         with self._changed:
             self._processes.append(process)
@@ -129,9 +177,11 @@ class Pool:
         return process
 
 
-def _reap(process: subprocess.Popen[bytes] | None) -> int:
+def _reap(process: Process | None) -> int:
     if process is None:
         return 1
-    with contextlib.suppress(OSError), process:
-        process.kill()
+    process.kill()
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with contextlib.suppress(OSError):
+            pipe.close()
     return process.wait()

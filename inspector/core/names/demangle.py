@@ -6,6 +6,7 @@ from functools import cache
 from typing import NoReturn
 
 import pycxxfilt
+import stringzilla
 
 from inspector.core import limits
 from inspector.core.errors import InputError
@@ -27,7 +28,7 @@ def demangle(symbol: str) -> str:
             name = pycxxfilt.itanium_demangle(symbol)
         except ValueError:
             name = None
-        if name and "_INTERNAL_" not in name:
+        if name and not stringzilla.contains(symbol, "_INTERNAL_"):
             return name if len(name) <= limits.DEMANGLED_LENGTH else _refuse()
     return _demangle_any(symbol)
 

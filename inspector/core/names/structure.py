@@ -24,10 +24,10 @@ def _nested(depth: int) -> str:
 
 
 _GROUP = re.compile(rf"(([<({{]){_nested(BRACKET_DEPTH)}[>)}}])")
-# Brackets that belong to an operator are swapped for look-alikes while a name is being cut.
-_HIDE = str.maketrans("<>()", "‹›⦅⦆")
-_HIDDEN_ANONYMOUS = "⦅anonymous_namespace⦆"
-_OPERATOR = re.compile(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)]|$)")
+# Brackets that belong to an operator are swapped for control characters while a name is being cut.
+_HIDE = str.maketrans("<>()", "\1\2\3\4")
+_HIDDEN_ANONYMOUS = "\3anonymous_namespace\4"
+_OPERATOR = re.compile(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)\n]|$)")
 _COMPARISON = re.compile(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
 _SPECIAL = (
     r"(?:(?:construction )?vtable|VTT|typeinfo(?: name)?|guard variable|reference temporary(?: #\d+)?"
@@ -35,7 +35,7 @@ _SPECIAL = (
 )
 _QUALIFIERS = r"(?>(?: ?(?:const|volatile|restrict|&&?))*)"
 _OPERATOR_NAME = r'operator\b(?: (?:new|delete)\b(?: ?\[\])?| (?!<)[^(]++|"" ?\w+|[^\w<( ]+?(?=\[abi|[<( ]|$))'
-_LEVEL = rf"(?:{_OPERATOR_NAME}|`[^']*+'|[^ :<(\[*&]++)(?>(?:\[abi:\w*\]|(?<=‹) <|<)*)"
+_LEVEL = rf"(?:{_OPERATOR_NAME}|`[^']*+'|[^ :<(\[*&]++)(?>(?:\[abi:\w*\]|(?<=\x01) <|<)*)"
 # A level may be a function: its local classes and lambdas follow it.
 _ENTITY = re.compile(
     rf"(?P<special>(?>{_SPECIAL}|))(?P<returns>(?:[^ *&]*+[ *&]++)*?)"
@@ -91,24 +91,35 @@ def _hide(match: re.Match[str]) -> str:
 
 
 def _show(text: str) -> str:
-    if text.isascii():
-        return text
-    text = text.replace(_HIDDEN_ANONYMOUS, ANONYMOUS)
-    return text.replace("⦅", "(").replace("⦆", ")").replace("‹", "<").replace("›", ">")
+    if "\3" in text:
+        text = text.replace(_HIDDEN_ANONYMOUS, ANONYMOUS).replace("\3", "(").replace("\4", ")")
+    return text.replace("\1", "<").replace("\2", ">")
 
 
-def _cut(text: str) -> tuple[str, list[str]]:
-    """The skeleton of a text, and its outermost bracketed groups."""
+def masked(text: str) -> str:
+    """Without the brackets that are known to open and close nothing."""
     if "operator" in text:
         text = _OPERATOR.sub(_hide, text)
-    if ANONYMOUS in text:
-        text = text.replace(ANONYMOUS, _HIDDEN_ANONYMOUS)
+    return text.replace(ANONYMOUS, _HIDDEN_ANONYMOUS)
+
+
+def cut_at_brackets(text: str) -> tuple[str, list[str]]:
+    """The skeleton of a masked text, and its outermost bracketed groups."""
     pieces = _GROUP.split(text)
     groups = pieces[1::3]
     del pieces[1::3]
-    skeleton = "".join(pieces)
-    if ">" in skeleton or skeleton.count("<") + skeleton.count("(") > len(groups):
-        hidden = _COMPARISON.sub(lambda match: match[0].replace("<", "‹").replace(">", "›"), text)
+    return "".join(pieces), groups
+
+
+def is_balanced(skeleton: str, groups: list[str]) -> bool:
+    return ">" not in skeleton and skeleton.count("<") + skeleton.count("(") <= len(groups)
+
+
+def _cut(text: str) -> tuple[str, list[str]]:
+    text = masked(text)
+    skeleton, groups = cut_at_brackets(text)
+    if not is_balanced(skeleton, groups):
+        hidden = _COMPARISON.sub(lambda match: match[0].replace("<", "\1").replace(">", "\2"), text)
         if hidden != text:
             return _cut(hidden)
     return skeleton, groups
@@ -133,12 +144,17 @@ def _locate(name: str) -> tuple[re.Match[str] | None, list[str], bool]:
     return None, groups, False
 
 
-@lru_cache(maxsize=1 << 12)
 def _family(qualified: str) -> str:
     levels = qualified.replace("<", "")
     if "(" in levels or "[" in levels or "{" in levels or " " in levels:
         levels = _LAMBDA.sub("{lambda}", _NOT_FAMILY.sub("", levels))
     return _show(levels)
+
+
+def family_of_skeleton(skeleton: str) -> str | None:
+    """None if the skeleton is not enough to tell."""
+    entity = _ENTITY.fullmatch(skeleton) if len(skeleton) <= _SKELETON_LENGTH else None
+    return _family(entity["qualified"]) if entity else None
 
 
 def family(name: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core import records
+from inspector.core import packed, records
 from inspector.core.errors import InputError
-from inspector.core.readers.span import Span, strings_at
+from inspector.core.readers.span import Span, check_strings, strings_at
 
 Records = NDArray[Any]
 
@@ -18,6 +18,7 @@ SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SH
 SHF_WRITE = 1
 STT_FUNC, STT_SECTION, STT_FILE = 2, 3, 4
 _SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
+_SCAN_BYTES = 1 << 18
 
 
 class Layout(NamedTuple):
@@ -78,8 +79,11 @@ class Elf:
     def strings(self, index: int) -> bytes:
         return self.section(index).whole().tobytes()
 
+    def linked_section(self, index: int) -> Span:
+        return self.section(int(self.sections["link"][index]))
+
     def linked_strings(self, index: int) -> bytes:
-        return self.strings(int(self.sections["link"][index]))
+        return self.linked_section(index).whole().tobytes()
 
     @cached_property
     def _section_strings(self) -> bytes:
@@ -117,6 +121,22 @@ class Elf:
                 owner = span.read(offset + 12, name_size, "an ELF note").rstrip(b"\0")
                 yield owner, note_type, span.read(content, size, "an ELF note")
                 offset = content + (size + 3 & ~3)
+
+
+def packed_strings(table: bytes | memoryview, offsets: Records) -> list[tuple[int, bytes]]:
+    """Blocks for `Packed`. Linkers store most names in their symbols' order, so long stretches are copied whole."""
+    characters, starts = np.frombuffer(table, np.uint8), offsets.astype(np.int64)
+    found = [(characters[at : at + _SCAN_BYTES] == 0).nonzero()[0] + at for at in range(0, len(table), _SCAN_BYTES)]
+    stops = np.concatenate([*found, [len(table)]])
+    ends = stops.take(stops.searchsorted(starts), mode="clip") + 1
+    check_strings(len(table), bool((ends <= len(table)).all()), int((ends - starts).sum()))
+    blocks = []
+    for first in range(0, len(starts), packed.BLOCK):
+        lows, highs = starts[first : first + packed.BLOCK], ends[first : first + packed.BLOCK]
+        breaks = (lows[1:] != highs[:-1]).nonzero()[0]
+        stretches = map(slice, [lows[0], *lows[breaks + 1].tolist()], [*highs[breaks].tolist(), highs[-1]])
+        blocks.append((len(lows), b"".join(map(table.__getitem__, stretches))))
+    return blocks
 
 
 def named_entities(symbols: Records) -> NDArray[np.bool_]:

@@ -105,13 +105,17 @@ class _Stream(io.RawIOBase):
         return size
 
 
+def check_strings(table_size: int, all_end: bool, total_length: int) -> None:
+    if not all_end:
+        raise InputError("truncated or damaged: a name lies outside its string table")
+    if total_length > 64 * table_size + (1 << 20):
+        raise InputError("damaged: the names overlap far more than a linker makes them")
+
+
 def strings_at(table: bytes, offsets: list[int]) -> list[str]:
     """The NUL-terminated strings that start at the offsets."""
     ends = list(map(table.find, repeat(0), offsets))
-    if -1 in ends:
-        raise InputError("truncated or damaged: a name lies outside its string table")
-    if sum(ends) - sum(offsets) > 64 * len(table) + (1 << 20):
-        raise InputError("damaged: the names overlap far more than a linker makes them")
+    check_strings(len(table), -1 not in ends, sum(ends) - sum(offsets))
     pieces = map(slice, offsets, ends)
     if len(offsets) * 400 > len(table) and table.isascii():  # worth decoding in one go
         return list(map(table.decode("ascii").__getitem__, pieces))

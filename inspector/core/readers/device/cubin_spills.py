@@ -43,30 +43,31 @@ class CubinSpills:
             has_stack = (self.frames > 0) | (self.total_stacks > 0) | (layout.is_owner & (self.frames < 0))
             self.notes[is_old & (layout.section_totals(has_stack | is_recursive) > 0)] = _NO_MARKS
 
-        holders = layout.by_text[attributes.marked_texts]
-        holders, offsets = holders[holders >= 0], attributes.marked_offsets[holders >= 0]
-        if (offsets >= layout.text_sizes[holders]).any():
-            raise InputError("damaged: a spill is marked outside its function's code")
         for code, members in codes:
-            self._measure(code, members & ~is_old, holders, offsets)
+            self._measure(code, members & ~is_old, attributes)
         totals = self.stores + self.loads
         self.of_callees = np.where(layout.is_owner, layout.section_totals(totals) - totals, UNKNOWN)
         for figures in (self.stores, self.loads, self.of_callees):
             figures[self.notes > 0] = UNKNOWN
 
-    def _measure(self, code: spills.Code, members: Mask, holders: Integers, offsets: Integers) -> None:
-        layout, count = self._layout, len(members)
-        marks = np.bincount(holders, minlength=count)
+    def _measure(self, code: spills.Code, members: Mask, attributes: Attributes) -> None:
+        layout, counts = self._layout, attributes.mark_counts
+        holders = layout.by_text[attributes.marked_texts]
+        if (holders < 0).any():
+            raise InputError("damaged: spills are marked in a section that holds no function")
+        marks = np.bincount(holders, counts, len(members))
         for at in (members & layout.is_owner & (layout.text_sizes >= code.crowded_size)).nonzero()[0].tolist():
             start = int(layout.text_starts[at])
             if code.may_have_lost_marks(start, start + int(layout.text_sizes[at]), int(marks[at])):
                 self.notes[layout.owners == at] = _LOST_MARKS
         members = members & (self.notes == 0)
         has_frame = members & ~layout.is_kernel & (self.frames != 0)
-        marked = (layout.text_starts[holders] + offsets)[members[holders]]
-        if len(marked) or has_frame.any():
-            found = code.spills(layout.starts, layout.ends, has_frame, marked)
-            self.stores += np.bincount(found.bodies, found.stores, count).astype(np.int64)
-            self.loads += np.bincount(found.bodies, found.loads, count).astype(np.int64)
-            self.notes[found.bodies[found.is_strange]] = _STRANGE_MARKS
-            self.instructions.append(found)
+        if not (marks[members].any() or has_frame.any()):
+            return
+        if (attributes.marks >= layout.text_sizes[holders].repeat(counts)).any():
+            raise InputError("damaged: a spill is marked outside its function's code")
+        marked = (layout.text_starts[holders].repeat(counts) + attributes.marks)[members[holders].repeat(counts)]
+        found = code.spills(marked, layout.starts[has_frame], layout.ends[has_frame])
+        stores, loads, strange = found.totals(layout.starts[members], layout.ends[members])
+        self.stores[members], self.loads[members], self.notes[members] = stores, loads, (strange > 0) * _STRANGE_MARKS
+        self.instructions.append(found)

@@ -25,21 +25,19 @@ def spill_lines(
     images: Images, symbols: Symbols, layout: Layout, instructions: list[Spills], wanted: list[int]
 ) -> Iterator[tuple[SpillLine, ...]]:
     """For each wanted function of the layout, its spills by source line."""
-    if not wanted:
-        return
-    found = Spills._make(map(np.concatenate, zip(*instructions, strict=True)))
-    order = found.bodies.argsort(kind="stable")
-    bounds = found.bodies[order].searchsorted(np.arange(len(layout.names) + 1))
     table_of = lru_cache(1)(lambda image: _LineTable(images.elves[image], symbols.of_image(image)))
     for at in wanted:
-        own, image = order[bounds[at] : bounds[at + 1]], int(layout.images[at])
+        image, totals = int(layout.images[at]), dict[Place, list[int]]()
         text = int(layout.texts[at] - images.numbering.firsts[image])
-        places = table_of(image).places(text, (found.offsets[own] - layout.text_starts[at]).tolist())
-        totals: dict[Place, list[int]] = {}
-        for place, stored, loaded in zip(places, found.stores[own].tolist(), found.loads[own].tolist(), strict=True):
-            total = totals.setdefault(place, [0, 0])
-            total[0] += stored
-            total[1] += loaded
+        for found in instructions:
+            own = slice(*found.offsets.searchsorted([layout.starts[at], layout.ends[at]]))
+            offsets = (found.offsets[own] - layout.text_starts[at]).tolist()
+            places = table_of(image).places(text, offsets) if offsets else []
+            stores, loads = found.stores[own].tolist(), found.loads[own].tolist()
+            for place, stored, loaded in zip(places, stores, loads, strict=True):
+                total = totals.setdefault(place, [0, 0])
+                total[0] += stored
+                total[1] += loaded
         yield tuple(
             SpillLine(layout.names[at], images.archs[image], *place, stored, loaded)
             for place, (stored, loaded) in totals.items()

@@ -9,7 +9,7 @@ values (frame sizes, symbol indexes, parameter ordinals) never grow that large.
 import numpy as np
 
 from inspector.core.errors import InputError
-from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, ranges
+from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols
 
 _SHT_NV_INFO = 0x70000000
 _REGISTERS, _FRAME, _TOTAL_STACK = 0x082F04, 0x081104, 0x081204
@@ -62,10 +62,12 @@ class Attributes:
         counts = (values[chosen] >> 3).astype(np.int64)  # pairs of a kind and an offset
         if (counts * 2 > room[chosen]).any() or counts.sum() * 2 > len(words):
             raise InputError("damaged: a record of spills is longer than its .nv.info section")
-        pairs = ranges(np.zeros_like(counts), counts) * 2 + (hits[chosen] + 1).repeat(counts)
-        is_spill = words[pairs] == _SPILL_ANNOTATION
-        # Each marked instruction: its text section, and its offset there.
-        self.marked_texts, self.marked_offsets = texts[chosen].repeat(counts)[is_spill], words[pairs[is_spill] + 1]
+        payloads = map(slice, (hits[chosen] + 1).tolist(), (hits[chosen] + 1 + counts * 2).tolist())
+        pairs = np.concatenate([words[:0], *map(words.__getitem__, payloads)]).reshape(-1, 2)
+        is_spill = pairs[:, 0] == _SPILL_ANNOTATION
+        others = np.bincount(counts.cumsum().searchsorted((~is_spill).nonzero()[0], "right"), minlength=len(counts))
+        # Each record's text section and number of marks, and the offsets of all marks in their sections.
+        self.marked_texts, self.mark_counts, self.marks = texts[chosen], counts - others, pairs[:, 1][is_spill]
 
 
 def _joined(images: Images) -> tuple[Integers, Integers, Integers, Integers]:

@@ -13,7 +13,7 @@ from inspector.core.readers.device.images import Integers, ranges
 
 VOLTA = 70  # instructions have 128 bits from this architecture on
 FIRST_TOOLKIT = 126  # earlier assemblers leave no marks
-_WIDTHS = np.array([1, 1, 2, 2, 4, 8, 16, 16])
+_WIDTHS = np.array([1, 1, 2, 2, 4, 8, 16, 16], np.uint8)
 _WORD = 4  # in _WIDTHS
 _STACK_POINTER, _ALWAYS = 1, 7
 _MOST_MARKS = 8192
@@ -41,13 +41,22 @@ _MAXWELL = _Encoding(8, 0xFFF8 << 48, 0xEF50 << 48, 0xEF40 << 48, 16, 8, 20, 0, 
 
 
 class Spills(NamedTuple):
-    """One element for each instruction that spills or refills."""
+    """One element for each instruction that spills or refills, in the order of their offsets."""
 
     offsets: Integers
-    bodies: Integers  # the index of its function
-    stores: Integers
-    loads: Integers
+    stores: NDArray[np.uint8]
+    loads: NDArray[np.uint8]
     is_strange: NDArray[np.bool_]  # marked, but of a kind that we do not know
+
+    def totals(self, starts: Integers, ends: Integers) -> list[Integers]:
+        """The sums of the last three fields over some ranges of offsets."""
+        bounds = self.offsets.searchsorted(np.stack([starts, ends], axis=1).ravel())
+        edges = np.concatenate([[0], np.sort(bounds)])
+        is_filled, places = edges[:-1] < edges[1:], edges.searchsorted(bounds)
+        sums = np.zeros((3, len(edges)), np.int64)  # up to each edge
+        for row, values in zip(sums, self[1:], strict=True):
+            row[1:][is_filled] = np.add.reduceat(values[: edges[-1]], edges[:-1][is_filled], dtype=np.int64)
+        return list(np.diff(sums.cumsum(axis=1)[:, places])[:, ::2])
 
 
 def _last_places(values: Integers, among: Integers) -> Integers:
@@ -66,25 +75,24 @@ class Code:
         self._encoding = encoding = _VOLTA if sm >= VOLTA else _MAXWELL
         self.crowded_size = _MOST_MARKS * encoding.size  # of code that can have more marks than are recorded
         step = encoding.size // 8
-        words = np.frombuffer(image, "<u8", len(image) // encoding.size * step)
-        self._first, self._last = words[::step], words[step - 1 :: step]
+        self._words = np.frombuffer(image, "<u8", len(image) // encoding.size * step).reshape(-1, step)
+        self._first, self._last = self._words[:, 0], self._words[:, -1]
 
-    def spills(self, starts: Integers, ends: Integers, has_frame: NDArray[np.bool_], marked: Integers) -> Spills:
-        """For functions given by their ranges. `has_frame` tells those that may preserve registers."""
+    def spills(self, marked: Integers, starts: Integers, ends: Integers) -> Spills:
+        """The marked instructions, and those with which the functions in some ranges preserve registers."""
         encoding = self._encoding
-        index = marked // encoding.size
-        if has_frame.any():
-            preserved = self._preserved(starts[has_frame] // encoding.size, ends[has_frame] // encoding.size, index)
-            index = np.concatenate([index, preserved])
-        opcodes = self._first[index] & encoding.opcode_mask
+        index = np.sort(marked // encoding.size)
+        if len(starts):
+            preserved = self._preserved(starts // encoding.size, ends // encoding.size, index)
+            index = np.sort(np.concatenate([index, preserved]), kind="stable")
+        words = self._words.take(index, axis=0)
+        opcodes = words[:, 0] & encoding.opcode_mask
         is_store, is_load = opcodes == encoding.store, opcodes == encoding.load
         is_strange = ~(is_store | is_load)
         if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
             is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint64)).any(axis=1)
-        widths = _WIDTHS[self._last[index] >> encoding.width % 64 & 7]
-        offsets, order = index * encoding.size, starts.argsort(kind="stable")
-        bodies = order[starts[order].searchsorted(offsets, "right") - 1]
-        return Spills(offsets, bodies, widths * is_store, widths * is_load, is_strange)
+        widths = _WIDTHS.take((words[:, -1] >> encoding.width % 64 & 7).view(np.int64))
+        return Spills(index * encoding.size, widths * is_store, widths * is_load, is_strange)
 
     def may_have_lost_marks(self, start: int, end: int, marks: int) -> bool:
         """The record's length has 16 bits, so past 8,191 marks it silently wraps around."""
@@ -96,7 +104,8 @@ class Code:
             return int(np.count_nonzero((opcodes == encoding.store) | (opcodes == encoding.load))) * step
 
         # A sample rules out nearly all code without touching most of it.
-        return last - first >= marks + _MOST_MARKS and moves(31) >= _MOST_MARKS // 2 and moves(1) >= marks + _MOST_MARKS
+        least = marks + _MOST_MARKS
+        return last - first >= least and moves(61) >= least // 2 and moves(1) >= least
 
     def have_own_frames(self, starts: Integers) -> NDArray[np.bool_]:
         """Which of the functions at these offsets begin by subtracting from the stack pointer."""
@@ -112,7 +121,7 @@ class Code:
         of the frame, and the last load of that word puts it back into the same register.
         """
         index, slots = self._moves(firsts, np.minimum(firsts + _REACH, lasts), is_store=True)
-        unmarked = _last_places(index, marked) < 0
+        unmarked = marked.searchsorted(index) == marked.searchsorted(index, "right")
         index, slots = index[unmarked], slots[unmarked]
         functions, registers = slots >> 32, slots >> 24 & 0xFF
         # Each register is saved once: later stores of it are something else.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from inspector.core import records
+from inspector.core import packed, records
 from inspector.core.errors import InputError
 from inspector.core.readers import elf_tables
-from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
+from inspector.core.readers.elf_tables import Elf, named_entities, packed_strings, symbol_flags
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import strings_at
@@ -71,35 +71,38 @@ def read_symbols(reading: Reading) -> None:
         soname=dynamic.get(_DT_SONAME, [None])[0], needed=tuple(dynamic.get(_DT_NEEDED, ())),
         rpath=tuple(dynamic.get(_DT_RPATH, ())), runpath=tuple(dynamic.get(_DT_RUNPATH, ())),
     )  # fmt: skip
+    blocks: list[tuple[int, bytes]] = []
     for index in elf.of_type(elf_tables.SHT_DYNSYM)[:1]:
-        table = _with_dynamic_symbols(table, elf, index)
+        table = _with_dynamic_symbols(table, blocks, elf, index)
     if reading.wanted.private_symbols or role == "object":
         for index in elf.of_type(elf_tables.SHT_SYMTAB)[:1]:
-            table = _with_static_symbols(table, elf, index)
-    reading.findings.tables.append(table)
+            table = _with_static_symbols(table, blocks, elf, index)
+    reading.findings.tables.append(table._replace(names=packed.Packed(blocks)))
 
 
-def _with_dynamic_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTable:
+def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], elf: Elf, index: int) -> SymbolTable:
     symbols, strings = elf.symbols(index), elf.linked_strings(index)
     chosen = named_entities(symbols)
-    names = strings_at(strings, symbols["name"][chosen].tolist())
+    offsets = symbols["name"][chosen]
+    blocks += packed_strings(strings, offsets)
     imports: dict[str, list[tuple[str | None, str]]] = {}
     versions: dict[str, list[str]] = {}
     for versym in elf.of_type(_SHT_VERSYM)[:1]:
         numbers = np.frombuffer(elf.section(versym).whole(), f"{elf.order}u2", len(symbols))[chosen]
         defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
-        for position in (numbers & 0x7FFF > 1).nonzero()[0].tolist():
-            hidden, number = divmod(int(numbers[position]), 0x8000)
+        is_versioned = numbers & 0x7FFF > 1
+        names = strings_at(strings, offsets[is_versioned].tolist())
+        for name, stated in zip(names, numbers[is_versioned].tolist(), strict=True):
+            hidden, number = divmod(stated, 0x8000)
             if number in needed:
-                imports.setdefault(names[position], []).append(needed[number])
+                imports.setdefault(name, []).append(needed[number])
             elif number in defined:
-                versions.setdefault(names[position], []).append(("@" if hidden else "@@") + defined[number])
-    flags = symbol_flags(symbols[chosen]).tobytes()
-    return table._replace(names=names, flags=flags, imports=imports, versions=versions)
+                versions.setdefault(name, []).append(("@" if hidden else "@@") + defined[number])
+    return table._replace(flags=symbol_flags(symbols)[chosen].tobytes(), imports=imports, versions=versions)
 
 
-def _with_static_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTable:
-    symbols, strings = elf.symbols(index), elf.linked_strings(index)
+def _with_static_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], elf: Elf, index: int) -> SymbolTable:
+    symbols, strings = elf.symbols(index), elf.linked_section(index).whole()
     flags = symbol_flags(symbols)
     first, second = (np.frombuffer(strings, np.uint8).take(symbols["name"] + at, mode="clip") for at in (0, 1))
     # `$x` and `.L1` are the assembler's marks.
@@ -109,12 +112,12 @@ def _with_static_symbols(table: SymbolTable, elf: Elf, index: int) -> SymbolTabl
         if table.role == "library":
             keep &= flags & (records.LOCAL | records.HIDDEN) != 0
         flags |= records.HIDDEN
-    names, flags = strings_at(strings, symbols["name"][keep].tolist()), flags[keep]
     if table.role == "program":
-        exported = set(table.names)
-        listed = [position for position, name in enumerate(names) if name.partition("@")[0] not in exported]
-        names, flags = [names[position] for position in listed], flags[listed]
-    return table._replace(names=table.names + names, flags=table.flags + flags.tobytes())
+        exported = set(packed.Packed(blocks))
+        names = packed.Packed(packed_strings(strings, symbols["name"][keep]))
+        keep[keep] = [name.partition("@")[0] not in exported for name in names]
+    blocks += packed_strings(strings, symbols["name"][keep])
+    return table._replace(flags=table.flags + flags[keep].tobytes())
 
 
 def _version_definitions(elf: Elf, strings: bytes) -> dict[int, str]:

@@ -1,0 +1,54 @@
+"""Workers made by copying this process, which spares each a tenth of a second of imports."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+
+from inspector.core.loading import worker
+
+
+def is_possible() -> bool:
+    """A copy has only the calling thread, so there must be no other whose locks it would inherit."""
+    with contextlib.suppress(OSError):
+        return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+    return False
+
+
+class Fork:
+    """As much of subprocess.Popen as the pool needs."""
+
+    def __init__(self) -> None:
+        (their_input, our_output), (our_input, their_output) = os.pipe(), os.pipe()
+        self._pid = os.fork()
+        if not self._pid:
+            try:
+                os.dup2(their_input, 0)
+                os.dup2(their_output, 1)
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+                os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+                worker.main()
+            finally:
+                os._exit(1)
+        os.close(their_input)
+        os.close(their_output)
+        worker.widen(our_output)
+        worker.widen(our_input)
+        self.stdin, self.stdout = open(our_output, "wb"), open(our_input, "rb")  # noqa: SIM115
+        self._status: int | None = None
+        self._reaping = threading.Lock()  # once it is reaped, its number may be another process's
+
+    def kill(self) -> None:
+        with self._reaping, contextlib.suppress(ProcessLookupError):
+            if self._status is None:
+                os.kill(self._pid, signal.SIGKILL)
+
+    def wait(self) -> int:
+        """Only after `kill`."""
+        with self._reaping:
+            if self._status is None:
+                self._status = 1
+                with contextlib.suppress(ChildProcessError):  # our own parent had SIGCHLD ignored
+                    self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+            return self._status

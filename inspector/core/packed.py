@@ -1,0 +1,43 @@
+"""Many names in a few blocks of bytes, which cross a pipe at the speed of copying."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+BLOCK = 4000  # names; also as many as one worker demangles at a time
+
+
+class Packed(Sequence[str]):
+    """Unpacked on first use. A process that only passes them on never pays for half a million strings."""
+
+    def __init__(self, blocks: list[tuple[int, bytes]]) -> None:
+        """Each block has its count, and names that each end in NUL."""
+        self._blocks: list[tuple[int, bytes]] = blocks
+        self._size = sum(count for count, _ in blocks)
+        self._names: list[str] | None = None
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._unpacked())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._unpacked()[index]
+
+    def _unpacked(self) -> list[str]:
+        blocks = self._blocks  # first, as another thread may be here too
+        if self._names is None:
+            names: list[str] = []
+            for count, block in blocks:
+                names += block.decode(errors="replace").split("\0")[:count]
+            self._names, self._blocks = names, []
+        return self._names
+
+
+def in_blocks(names: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Those that are still packed stay so."""
+    if isinstance(names, Packed) and (blocks := names._blocks):
+        return (Packed([block]) for block in blocks)
+    return (names[start : start + BLOCK] for start in range(0, len(names), BLOCK))
