@@ -154,7 +154,7 @@ def test_a_containers_cpu_limit_is_respected(write, tmp_path):
 
 def started_with_workers(path):
     process = psutil.Popen([*KINSPECT, "kernels", path], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    while not (workers := [child for child in process.children() if "worker" in " ".join(child.cmdline())]):
+    while not (workers := process.children()):
         assert process.poll() is None
         time.sleep(0.002)
     return process, workers
