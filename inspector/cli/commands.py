@@ -77,7 +77,7 @@ class Commands:
         is_fitted = options.format == "markdown" or (options.format == "table" and on_terminal(options.output))
         table = report.symbols(self._filter) if self._filter or is_fitted else report.symbol_stream(self._loader)
         empty = advice.NO_MATCH if self._filter else "No symbols were found."
-        return Result(table, ("side", "defined", "binding", "source", "member", "name"), empty)
+        return Result(table, ("side", "defined", "binding", "source", "member", "name"), empty, needs_workers=True)
 
     def missing(self) -> Result:
         options = self._options

@@ -56,6 +56,8 @@ def run(argv: Sequence[str], may_fork: bool = False) -> int:
                 result: Result = getattr(commands, options.command)()
             finally:
                 progress.clear()
+            if not result.needs_workers:
+                loader.pool.close(wait=False)  # they end while the result is being written
             return _deliver(result, options, commands.reports)
     except BrokenPipeError:
         return _PIPE_CLOSED

@@ -21,6 +21,7 @@ class Result(NamedTuple):
     headline: str = ""
     appendix: tuple[str, Table] | None = None
     status: int = 0
+    needs_workers: bool = False  # to be written
 
 
 def on_terminal(output: str | None) -> bool:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
-from operator import itemgetter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
+
+from inspector.core.functions import Function, Functions
 
 
 class Wanted(NamedTuple):
@@ -25,88 +23,6 @@ class Wanted(NamedTuple):
 
 
 EVERYTHING = Wanted(symbols=True, sizes=True, ptx=True)
-
-
-class Function(NamedTuple):
-    """A device function compiled for one architecture."""
-
-    symbol: str
-    arch: str | None = None
-    kind: str | None = None  # "kernel" or "device"
-    registers: int | None = None
-    stack_bytes: int | None = None
-    total_stack_bytes: int | None = None
-    spill_store_bytes: int | None = None
-    spill_load_bytes: int | None = None
-    callee_spill_bytes: int | None = None  # stores and loads of the functions compiled into this one's code
-    shared_bytes: int | None = None
-    code_bytes: int | None = None
-    vgpr_spills: int | None = None
-    sgpr_spills: int | None = None
-    scalar_registers: int | None = None
-    max_threads: int | None = None  # launch bounds
-    barriers: int | None = None
-    argument_count: int | None = None
-    note: str | None = None  # why a figure is unknown
-    # The fields from here on say where the function was found; repeats may differ in them.
-    copies: int = 1
-    member: str | None = None
-    log_line: int | None = None
-    size_bytes: int | None = None  # with its metadata and constants, over all copies
-    stored_bytes: int | None = None  # its share of the compressed bytes, over all copies
-
-
-IDENTITY_FIELDS = Function._fields.index("copies")
-FIGURES = Function._fields[Function._fields.index("registers") : Function._fields.index("note")]
-
-
-class Functions:
-    """Functions kept a column at a time: that way they cross a pipe, merge and sort several times faster.
-
-    A field without a column has its default in every row.
-    """
-
-    def __init__(self, columns: dict[str, list[Any]] | None = None) -> None:
-        self.columns = columns or {"symbol": []}
-
-    @classmethod
-    def of(cls, rows: Iterable[Function]) -> Functions:
-        columns = zip(Function._fields, zip(*rows, strict=True), strict=False)
-        defaults = Function._field_defaults
-        return cls({name: list(values) for name, values in columns if values.count(defaults.get(name)) < len(values)})
-
-    def __len__(self) -> int:
-        return len(self.columns["symbol"])
-
-    def __iter__(self) -> Iterator[Function]:
-        return map(tuple.__new__, repeat(Function), self.fields(*Function._fields))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Interned, the symbols that many parts of a file share are kept once, and compare at a glance."""
-        self.columns = {**state["columns"], "symbol": list(map(sys.intern, state["columns"]["symbol"]))}
-
-    def column(self, name: str) -> list[Any]:
-        return self.columns[name] if name in self.columns else [Function._field_defaults[name]] * len(self)
-
-    def fields(self, *names: str) -> Iterator[tuple[Any, ...]]:
-        """Some fields of each row."""
-        return zip(*map(self.column, names), strict=True)
-
-    def extend(self, other: Functions) -> None:
-        self.columns = {name: self.column(name) for name in self.columns | other.columns}
-        for name, values in self.columns.items():
-            values += other.column(name)
-
-    def take(self, indexes: Sequence[int]) -> Functions:
-        return Functions(dict(zip(self.columns, taken(self.columns.values(), indexes), strict=True)))
-
-
-def taken(columns: Iterable[Sequence[Any]], indexes: Sequence[int]) -> list[list[Any]]:
-    """The values of each column at the indexes."""
-    if len(indexes) < 2:  # where itemgetter gives no tuple
-        return [[values[index] for index in indexes] for values in columns]
-    # Made anew, the numbers lie in memory in the order in which each column reads them.
-    return list(map(list, map(itemgetter(*array("q", indexes)), columns)))
 
 
 # Bits of SymbolTable.flags.
@@ -134,7 +50,7 @@ class SymbolTable(NamedTuple):
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     imports: dict[str, list[tuple[str | None, str]]] | None = None  # symbol: the versions and libraries it asks for
-    versions: dict[str, list[str]] | None = None  # exported symbol: "@@default" and "@other" versions
+    versions: dict[str, list[str]] | None = None  # exported symbol: "default" and "@other" versions
 
 
 class Reference(NamedTuple):

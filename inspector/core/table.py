@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
-
-from inspector.core.records import taken
 
 Row = dict[str, Any]
 _BLOCK_ROWS = 500  # few enough for the processor's cache
+
+
+def taker(indexes: Sequence[int]) -> Callable[[Sequence[Any]], list[Any]]:
+    """A function that gives a column's values at the indexes."""
+    if len(indexes) < 2:  # where itemgetter gives no tuple
+        return lambda values: [values[index] for index in indexes]
+    getter = itemgetter(*array("q", indexes))  # made anew, the numbers lie in memory in the order of their use
+    return lambda values: list(getter(values))
 
 
 class Table:
@@ -32,7 +40,7 @@ class Table:
         return {name: values[index] for name, values in self.columns.items()}
 
     def take(self, indexes: Sequence[int]) -> Table:
-        return Table(dict(zip(self.columns, taken(self.columns.values(), indexes), strict=True)))
+        return Table(dict(zip(self.columns, map(taker(indexes), self.columns.values()), strict=True)))
 
     def only(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names})

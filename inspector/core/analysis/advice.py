@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import compress
 
 from inspector.core.analysis import kernels
-from inspector.core.records import Functions, Source
+from inspector.core.functions import Functions
+from inspector.core.records import Source
 from inspector.core.table import Table
 
 NO_MATCH = "Nothing matches the filter."

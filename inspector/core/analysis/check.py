@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from inspector.core.analysis.diff import changed_pairs
 from inspector.core.analysis.kernels import Merged, spill_total
 from inspector.core.analysis.rules import Rules
+from inspector.core.functions import Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.records import Function
 from inspector.core.table import Table
 
 COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family")

@@ -8,9 +8,9 @@ from typing import Any
 
 from inspector.core.analysis.kernels import Merged, spill_total
 from inspector.core.arch import natural
+from inspector.core.functions import Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.records import Function
 from inspector.core.table import Row, Table
 
 FIGURES = (

@@ -6,11 +6,12 @@ from operator import add, eq, itemgetter, ne
 from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
+from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
-from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Functions, Source, taken
-from inspector.core.table import Table
+from inspector.core.records import Findings, Source
+from inspector.core.table import Table, taker
 
 COLUMNS = (
     "symbol", "name", "family", "kind", "arch", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes",
@@ -22,6 +23,7 @@ _MUST_AGREE = itemgetter(
     *map(Function._fields.index, ("registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes",
                                   "vgpr_spills", "sgpr_spills", "scalar_registers"))
 )  # fmt: skip
+_IDENTITY = Function._fields[:IDENTITY_FIELDS]
 _SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 
 
@@ -33,7 +35,8 @@ class Merged(NamedTuple):
     logs: list[str | None]
 
     def take(self, indexes: Sequence[int]) -> "Merged":
-        return Merged(self.rows.take(indexes), *taken((self.sources, self.logs), indexes))
+        take = taker(indexes)
+        return Merged(self.rows.take(indexes), take(self.sources), take(self.logs))
 
 
 def merge(sources: Iterable[Source]) -> Merged:
@@ -77,16 +80,15 @@ def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names:
 def _without_repeats(merged: Merged) -> Merged:
     """Fold each repeat into the first row like it."""
     rows, sources, logs = merged
-    positions: dict[tuple[Any, ...], int] = {}
-    identities = rows.fields(*filter(rows.columns.__contains__, Function._fields[:IDENTITY_FIELDS]))
-    firsts = list(map(positions.setdefault, identities, count()))
-    if len(positions) == len(rows):
+    firsts, repeats = _repeats([values for name, values in rows.columns.items() if name in _IDENTITY])
+    if not repeats:
         return merged
     rows.columns["copies"] = rows.column("copies")
     counted = [rows.columns[name] for name in ("copies", "size_bytes", "stored_bytes") if name in rows.columns]
     members, lines, is_logged = rows.column("member"), rows.column("log_line"), logs.copy()
     holders: dict[int, list[str]] = {}
-    for index, first in compress(enumerate(firsts), map(ne, firsts, count())):
+    for index in repeats:
+        first = firsts[index]
         if sources[index] != sources[first]:
             holders.setdefault(first, [sources[first]]).append(sources[index])
         if logs[index] and not logs[first]:
@@ -101,7 +103,19 @@ def _without_repeats(merged: Merged) -> Merged:
                     values[first] = (values[first] or 0) + values[index]
     for first, labels in holders.items():
         sources[first] = _joined(labels)
-    return merged.take(list(positions.values()))
+    return merged.take(list(compress(count(), map(eq, firsts, count()))))
+
+
+def _repeats(columns: list[list[Any]]) -> tuple[list[int], list[int]]:
+    """For each row the first that equals it, and the rows that are not the first. Hashes spare a tuple for each."""
+    for digest in (hash, tuple):
+        seen: dict[object, int] = {}
+        firsts = list(map(seen.setdefault, map(digest, zip(*columns, strict=True)), count()))
+        repeats = list(compress(count(), map(ne, firsts, count())))
+        later, earlier = taker(repeats), taker([firsts[index] for index in repeats])
+        if all(later(values) == earlier(values) for values in columns):
+            break
+    return firsts, repeats
 
 
 def _total(values: tuple[int | None, ...]) -> int | None:

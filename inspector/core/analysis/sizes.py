@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from inspector.core.functions import Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.readers.reading import UNPACKED
-from inspector.core.records import Extents, Function, Functions, Source
+from inspector.core.records import Extents, Source
 from inspector.core.table import Table
 
 GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")

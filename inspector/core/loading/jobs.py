@@ -10,7 +10,7 @@ from inspector.core.readers.span import Span
 from inspector.core.records import Findings, Wanted
 
 _SHARED_FROM = 2 << 20  # fewer bytes than this are read on the spot
-_BATCH_BYTES = 48 << 20
+_BATCH_BYTES = 32 << 20
 _PART_COST = 64 << 10  # what a part costs beyond its bytes
 
 

@@ -120,7 +120,7 @@ class Pool:
             self._early.update([next(self.results())])
         return self._early.pop(key)
 
-    def close(self) -> None:
+    def close(self, wait: bool = True) -> None:
         """Kill the workers. Any thread may call this; `results` then raises Cancelled."""
         with self._changed:
             self._closed = True
@@ -129,7 +129,7 @@ class Pool:
         self._results.put(None)
         for process in processes:
             process.kill()
-        for process in processes:
+        for process in processes if wait else ():
             process.wait()
 
     def _next(self) -> Call | None:

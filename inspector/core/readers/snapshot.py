@@ -5,8 +5,8 @@ from typing import Any
 
 from inspector.core import limits
 from inspector.core.errors import InputError
+from inspector.core.functions import FIGURES, Function, Functions
 from inspector.core.readers.reading import Reading
-from inspector.core.records import FIGURES, Function, Functions
 
 _NUMBERS = {*FIGURES, "copies", "log_line", "size_bytes", "stored_bytes"}
 _TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS

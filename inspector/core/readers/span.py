@@ -116,7 +116,5 @@ def strings_at(table: bytes, offsets: list[int]) -> list[str]:
     """The NUL-terminated strings that start at the offsets."""
     ends = list(map(table.find, repeat(0), offsets))
     check_strings(len(table), -1 not in ends, sum(ends) - sum(offsets))
-    pieces = map(slice, offsets, ends)
-    if len(offsets) * 400 > len(table) and table.isascii():  # worth decoding in one go
-        return list(map(table.decode("ascii").__getitem__, pieces))
-    return [table[piece].decode(errors="replace") for piece in pieces]
+    pieces = map(table.__getitem__, map(slice, offsets, ends))
+    return b"\0".join(pieces).decode(errors="replace").split("\0") if offsets else []

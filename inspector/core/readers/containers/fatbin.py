@@ -17,7 +17,7 @@ _PTX, _CUBIN, _LTO_IR = 1, 2, 8
 _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
-_RUN_BYTES = 8 << 20  # neighbouring images are read together, as far as the processor's cache holds them
+_RUN_BYTES = 16 << 20  # neighbouring images are read together, as far as the processor's cache holds them
 _IMAGE_COST = 16 << 10  # what an image costs beyond its bytes
 _ALIGNMENT = 64
 

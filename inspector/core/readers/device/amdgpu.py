@@ -2,15 +2,13 @@
 
 from typing import Any
 
-import msgpack
-
 from inspector.core.errors import InputError
+from inspector.core.functions import Function, Functions
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.images import Image, Images
 from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, STT_FUNC, Elf
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span, strings_at
-from inspector.core.records import Function, Functions
 
 _NT_AMDGPU_METADATA = 32
 # Version 3 names its processor only in e_flags.
@@ -26,6 +24,8 @@ def read(reading: Reading) -> None:
 
 
 def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> None:
+    import msgpack
+
     elf = Elf(span)
     documents = [
         msgpack.unpackb(content)

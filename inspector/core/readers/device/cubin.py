@@ -10,16 +10,25 @@ import numpy as np
 from inspector.core import records
 from inspector.core.arch import own_shared_bytes, target
 from inspector.core.errors import InputError
+from inspector.core.functions import Functions
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
 from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
 from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, known
 from inspector.core.readers.device.nvinfo import Attributes
-from inspector.core.readers.elf_tables import ET_REL, SHF_WRITE, STT_FUNC, Elf, named_entities, symbol_flags
+from inspector.core.readers.elf_tables import (
+    ET_REL,
+    SHF_WRITE,
+    SHT_PROGBITS,
+    STT_FUNC,
+    Elf,
+    named_entities,
+    symbol_flags,
+)
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
-from inspector.core.records import Functions, SymbolTable
+from inspector.core.records import SymbolTable
 
 _STO_SHARED, _STO_SPACE = 0x40, 0xE0
 _KINDS = "device", "kernel"
@@ -131,10 +140,11 @@ class _Cubins:
 
     def _add_lines(self, layout: Layout, spills: CubinSpills, spilling: Integers) -> None:
         reading, images = self._reading, self._images
-        for image in dict.fromkeys(layout.images[spilling].tolist()):
-            arch = images.archs[image]
-            if arch not in reading.findings.archs_with_lines and images.elves[image].named(".debug_line") is not None:
-                reading.findings.archs_with_lines.append(arch)
+        if len(spilling):
+            spills_in = np.bincount(layout.images[spilling], minlength=len(images.archs)) > 0
+            sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
+            lined = images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]]
+            reading.findings.archs_with_lines += dict.fromkeys(_picked(images.archs, lined[spills_in[lined]]))
         if reading.wanted.spill_lines:
             from inspector.core.readers.device.lines import spill_lines
 

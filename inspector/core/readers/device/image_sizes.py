@@ -9,6 +9,7 @@ from inspector.core.readers.elf_tables import (
     SHF_WRITE,
     SHT_DYNSYM,
     SHT_NOBITS,
+    SHT_PROGBITS,
     SHT_REL,
     SHT_RELA,
     SHT_STRTAB,
@@ -30,7 +31,7 @@ _WITHOUT_BYTES = 0, SHT_NOBITS, 0x70000007, 0x70000009, 0x7000000A, 0x70000015
 _BY_TYPE = np.full(32, _ATTRIBUTES)  # notes, and the vendors' own types
 _BY_TYPE[[SHT_SYMTAB, SHT_STRTAB, SHT_DYNSYM]] = _SYMBOLS
 _BY_TYPE[[SHT_REL, SHT_RELA]] = _RELOCATIONS
-_BY_TYPE[1] = _DEBUG  # SHT_PROGBITS, unless it is loaded
+_BY_TYPE[SHT_PROGBITS] = _DEBUG  # unless it is loaded
 
 
 class Pieces(NamedTuple):

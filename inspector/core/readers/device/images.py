@@ -31,6 +31,13 @@ def ranges(starts: Integers, lengths: Integers) -> Integers:
     return np.asarray(np.arange(ends[-1] if len(ends) else 0) + (starts - ends + lengths).repeat(lengths))
 
 
+def starts_run(values: Integers) -> Mask:
+    """Which values differ from the one before."""
+    differs = np.ones(len(values), bool)
+    differs[1:] = values[1:] != values[:-1]
+    return differs
+
+
 def known(figures: Integers) -> list[Any]:
     """With None for the unknown ones."""
     is_unknown = figures < 0
@@ -103,7 +110,7 @@ class Symbols:
     def __init__(self, images: Images) -> None:
         self._images, everyone = images, np.arange(len(images.elves))
         tables = (images.types == SHT_SYMTAB).nonzero()[0]
-        tables = tables[np.diff(images.numbering.image[tables], prepend=-1) != 0]
+        tables = tables[starts_run(images.numbering.image[tables])]
         if len(tables) < len(everyone):
             raise InputError("damaged: the image has no symbol table")
         offsets, sizes = images.places(tables)

@@ -9,7 +9,7 @@ values (frame sizes, symbol indexes, parameter ordinals) never grow that large.
 import numpy as np
 
 from inspector.core.errors import InputError
-from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols
+from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, starts_run
 
 _SHT_NV_INFO = 0x70000000
 _REGISTERS, _FRAME, _TOTAL_STACK = 0x082F04, 0x081104, 0x081204
@@ -76,7 +76,7 @@ def _joined(images: Images) -> tuple[Integers, Integers, Integers, Integers]:
     offsets, sizes = images.places(sections)
     order = offsets.argsort(kind="stable")
     sections, offsets, sizes = sections[order], offsets[order], sizes[order]
-    is_first = np.diff(images.numbering.image[sections], prepend=-1) != 0
+    is_first = starts_run(images.numbering.image[sections])
     run = is_first.cumsum() - 1
     starts = offsets - offsets[is_first][run] >> 2
     ends = starts + (sizes >> 2)

@@ -6,9 +6,9 @@ import re
 import stringzilla
 
 from inspector.core.errors import InputError
+from inspector.core.functions import Function, Functions
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
-from inspector.core.records import Function, Functions
 
 CATEGORY = "PTX"
 _NOTE = "PTX has no registers or spills until it is assembled for a GPU"

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
+from inspector.core.functions import Function
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
-from inspector.core.records import Function
 
 _FIELDS = {
     "SGPRs": "scalar_registers",

@@ -4,9 +4,10 @@ import re
 
 from inspector.core import records
 from inspector.core.arch import own_shared_bytes
+from inspector.core.functions import Function
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.logs.dialect import Dialect, Sink
-from inspector.core.records import Function, SymbolTable
+from inspector.core.records import SymbolTable
 
 _MEMBER = re.compile(r"member .*?\.(?:a|lib|so[.\d]*|rlib):(.+):$")
 _ARCH = re.compile(r"arch = (sm_\w+)$")

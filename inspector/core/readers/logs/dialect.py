@@ -4,7 +4,8 @@ import re
 from typing import Any, ClassVar
 
 from inspector.core.arch import own_shared_bytes
-from inspector.core.records import FIGURES, IDENTITY_FIELDS, Findings, Function, Functions, Reference
+from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
+from inspector.core.records import Findings, Reference
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _VERSIONED = re.compile(r"([^?@]+)@+([A-Za-z][\w.]*)")

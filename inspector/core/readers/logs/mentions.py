@@ -2,7 +2,7 @@
 
 import re
 
-from inspector.core.records import Function
+from inspector.core.functions import Function
 
 TRIGGERS = ("_Z", "@@")
 _NAME = re.compile(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)

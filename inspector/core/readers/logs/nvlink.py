@@ -3,9 +3,9 @@
 import re
 
 from inspector.core.arch import own_shared_bytes
+from inspector.core.functions import Function
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
-from inspector.core.records import Function
 
 _UNDEFINED = re.compile(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
 _PROPERTIES = re.compile(r"Function properties for ['‘]([^'’]+)")

@@ -5,9 +5,9 @@ from collections import Counter
 from itertools import chain, islice
 from typing import Any
 
+from inspector.core.functions import Function
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
-from inspector.core.records import Function
 
 # Mangled or, in a log that went through c++filt, demangled.
 _SYMBOL = r"(?:(?!_Z)[^'’]*\)(?: const)?(?: \[clone [^]]*\])?(?:\$\d+)?(?=['’]|$)|[\w$.?@]++)"

@@ -2,8 +2,8 @@
 
 import re
 
+from inspector.core.functions import Function
 from inspector.core.readers.logs.dialect import Dialect
-from inspector.core.records import Function
 
 _LINE = re.compile(r"function \d+ \((.+)\) has argc = (\d{1,9})")
 
