@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
+from operator import is_not
 from typing import Any, NamedTuple
 
 from inspector.core.table import taker
@@ -55,7 +56,8 @@ class Functions:
     def of(rows: Iterable[Function]) -> "Functions":
         columns = zip(Function._fields, zip(*rows, strict=True), strict=False)
         default = Function._field_defaults.get
-        return Functions({name: list(values) for name, values in columns if values.count(default(name)) < len(values)})
+        stated = [(name, values) for name, values in columns if any(map(is_not, values, repeat(default(name))))]
+        return Functions({name: list(values) for name, values in stated})
 
     def __len__(self) -> int:
         return len(self.column("symbol"))

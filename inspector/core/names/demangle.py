@@ -10,12 +10,13 @@ import stringzilla
 
 from inspector.core import limits
 from inspector.core.errors import InputError
+from inspector.core.patterns import lazy
 
 _MANGLED = ("_Z", "__Z", "?")
-_DECORATED = re.compile(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
-_CLONE = re.compile(r"(?:\$\d+|@.*)$")  # ptxas numbers a function's clones; ELF appends versions
-_INTERNAL_NAMESPACE = re.compile(r"\b_INTERNAL_\w+::")
-_BACK_REFERENCE = re.compile(r"[ST][0-9A-Z]{0,3}_")
+_DECORATED = lazy(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
+_CLONE = lazy(r"(?:\$\d+|@.*)$")  # ptxas numbers a function's clones; ELF appends versions
+_INTERNAL_NAMESPACE = lazy(r"\b_INTERNAL_\w+::")
+_BACK_REFERENCE = lazy(r"[ST][0-9A-Z]{0,3}_")
 
 
 def demangle(symbol: str) -> str:

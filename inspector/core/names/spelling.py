@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from inspector.core.names.structure import Structure, without_tags
+from inspector.core.patterns import lazy
 
 _STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
 _SYNONYMS = {
@@ -15,19 +16,19 @@ _SYNONYMS = {
     "std::string": _STRING,
     **{f"std::{kind}stream": f"std::basic_{kind}stream<char,std::char_traits<char>>" for kind in ("i", "o", "io")},
 }
-_SYNONYM = re.compile("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
-_SPACE = re.compile(r" (?:(?!\w)|(?<!\w ))")
-_LITERAL = re.compile(r"(?<![\w$#])(\d+)[ul]+\b")
-_SUFFIX = re.compile(r"\d[ul]")  # far quicker to rule out than a whole literal
-_GNU_LAMBDA = re.compile(r"\{lambda(\([^{}]*\))#(\d+)\}")
-_ABI = re.compile(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
+_SYNONYM = lazy("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
+_SPACE = lazy(r" (?:(?!\w)|(?<!\w ))")
+_LITERAL = lazy(r"(?<![\w$#])(\d+)[ul]+\b")
+_SUFFIX = lazy(r"\d[ul]")  # far quicker to rule out than a whole literal
+_GNU_LAMBDA = lazy(r"\{lambda(\([^{}]*\))#(\d+)\}")
+_ABI = lazy(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
 # Types that are the same on one platform and different on another, or differ only in sign.
 _LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
-_LOOKALIKE = re.compile(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
-_BEFORE_PART, _AFTER_PART = re.compile(r"(?:[\w:]|signed |long )$"), re.compile(r"\w| long")
-_NVCC_UNIT = re.compile(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
+_LOOKALIKE = lazy(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
+_BEFORE_PART, _AFTER_PART = lazy(r"(?:[\w:]|signed |long )$"), lazy(r"\w| long")
+_NVCC_UNIT = lazy(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
 _LINK_HOOK = "__cudaRegisterLinkedBinary"
-_UNIT_FILE = re.compile(r"_(\d{1,3})_(?=[A-Za-z_])")
+_UNIT_FILE = lazy(r"_(\d{1,3})_(?=[A-Za-z_])")
 
 
 def canonical(name: str) -> str:

@@ -5,6 +5,7 @@ import re
 from importlib import import_module
 
 from inspector.core.errors import InputError
+from inspector.core.patterns import lazy
 from inspector.core.readers.reading import Reading
 
 HEAD_BYTES = 4096
@@ -32,9 +33,9 @@ _TEXT = (
     (r"(?>(?:\s|//[^\n]*+|/\*.*?\*/)*)\.version \d", "device.ptx:read"),
     (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
 )
-_LOG_NAME = re.compile(r"(?:\.(?:log|txt|out|err|stderr|stdout|output|ptx)(?:\.\d+)?|(?:^|[/\\])[^./\\]+)$", re.I)
+_LOG_NAME = lazy(r"(?:\.(?:log|txt|out|err|stderr|stdout|output|ptx)(?:\.\d+)?|(?:^|[/\\])[^./\\]+)$", re.I)
 # CMake's own probes fail to link on purpose.
-_PROBE_NAME = re.compile(r"CMake(?:Error|Output)\.log$|config\.log$|\.(?:dist|egg)-info[/\\]|CompilerId|CMakeDetermine")
+_PROBE_NAME = lazy(r"CMake(?:Error|Output)\.log$|config\.log$|\.(?:dist|egg)-info[/\\]|CompilerId|CMakeDetermine")
 
 
 def encoding_of(head: bytes) -> str:

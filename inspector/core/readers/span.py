@@ -13,6 +13,7 @@ from inspector.core.errors import InputError
 
 _MAP_FROM = 1 << 18  # below this a read is cheaper than a mapping
 _SCAN_BYTES = 1 << 22
+_CHANGED = "the file changed while it was being read"
 
 
 class Span:
@@ -45,11 +46,20 @@ class Span:
             self._backing.seek(start)
             data = self._backing.read(size)
             if len(data) < size:
-                raise InputError("the file changed while it was being read")
+                raise InputError(_CHANGED)
             return memoryview(data)
         slack = start % mmap.ALLOCATIONGRANULARITY
         mapping = mmap.mmap(self._backing.fileno(), size + slack, access=mmap.ACCESS_READ, offset=start - slack)
         return memoryview(mapping)[slack:]
+
+    def copy_to(self, room: memoryview, offset: int) -> None:
+        self.check(offset, len(room), "data")
+        if isinstance(self._backing, memoryview):
+            room[:] = self.view(offset, len(room), "data")
+        else:
+            self._backing.seek(self.offset + offset)
+            if self._backing.readinto(room) != len(room):  # type: ignore[attr-defined]
+                raise InputError(_CHANGED)
 
     def whole(self) -> memoryview:
         return self.view(0, self.size, "the content")
@@ -97,10 +107,10 @@ class _Stream(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
-        size = min(len(buffer), self._span.size - self._position)
+        size = min(len(buffer), self._span.size - self._position, _SCAN_BYTES)
         if size <= 0:
             return 0
-        buffer[:size] = self._span.view(self._position, size, "data")
+        self._span.copy_to(memoryview(buffer)[:size], self._position)
         self._position += size
         return size
 

@@ -7,16 +7,17 @@ import stringzilla
 
 from inspector.core.errors import InputError
 from inspector.core.functions import Function, Functions
+from inspector.core.patterns import lazy
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
 
 CATEGORY = "PTX"
 _NOTE = "PTX has no registers or spills until it is assembled for a GPU"
-_DEFINITION = re.compile(
+_DEFINITION = lazy(
     rb"\.(entry|func)\s+(?:\.attribute\s*\([^{;]{0,200}?\)\s*\)\s*|\([^()]*+\)\s*)?([\w$%]++)"
     rb"\s*(?:\(([^()]*+)\))?((?>(?:[^{;]|(?<=\");){0,2000}))\{"
 )
-_THREADS = re.compile(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
+_THREADS = lazy(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
 
 
 def read(reading: Reading) -> None:

@@ -2,9 +2,10 @@
 
 import re
 
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import BlockDialect
 
-_REFERRER = re.compile(r"(.+) in (\S.{0,500}?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
+_REFERRER = lazy(r"(.+) in (\S.{0,500}?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
 
 
 class AppleLd(BlockDialect):

@@ -2,38 +2,54 @@
 
 import re
 
-_COLOUR = re.compile(
+import stringzilla
+
+from inspector.core.patterns import lazy
+
+_COLOUR = lazy(
     r"(?:\x1b|\^\[|␛|\ufffd|#x1B)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[[0-9;]{1,12}m(?!\w*\])"
 )
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]")
-_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d+)?"
+_CONTROL = lazy("[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]")
+# Far quicker to rule out: what either of those needs in ASCII.
+_CONTROLS = "".join(map(chr, [*range(9), *range(11, 32), 127]))
+_COLOUR_BRACKET = lazy(r"\[(?:(?<=\^\[)|(?<=#x1B\[)|[0-9;]{1,12}m)")
+_CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
 # A lane is one of several streams that a tool has merged and labelled.
-_PREFIX = re.compile(
-    rf"""(?:\s*+(?:
+_PREFIXES = rf"""
+    (?=[\d\[(\#])(?:
         [\[(]?{_STAMP}[\])]?(?:\ \d\d[OE]\+?)?(?!\S)    # GitHub Actions, Jenkins, pip, Bazel, GitLab
-      | (?P<project>\d+)(?::\d+)?>                      # MSBuild
+      | (?P<project>\d++)(?::\d+)?>                     # MSBuild
       | (?P<step>\#\d+)\ \d+\.\d+(?!\S)                 # Docker BuildKit
-      | \d+\.\d+(?=\ )                                  # and its summary of a failed step
-      | (?P<service>[\w.-]+)\ +\|(?!\S)                 # Docker Compose
-      | (?P<job>[^\t]++)\t[^\t]++\t\ufeff?(?=\d{{4}}-)  # gh run view --log
-      | \[\ *\d+(?:%|\ ?/\ ?\d+)[^\]]{{0,20}}\]         # make and ninja
-      | \#\#\[\w+\] | \[[\w -]{{1,20}}\](?!\S) | cargo:warning= | \(?std(?:err|out)\)?:
-      | >{{1,2}}(?!>) | [|│](?!\S) | E(?=\ \ \ )        # Markdown, tables, pip's boxes, pytest
-    ))*\s*""",
-    re.VERBOSE,
-)
-_PROJECT_SUFFIX = re.compile(r" \[[^\[\]]*\.\w*proj\]$")
+      | \d++\.\d+(?=\ )                                 # and its summary of a failed step
+    ) RARE
+    | \[\ *\d+(?:%|\ ?/\ ?\d+)[^\]]{{0,20}}\]           # make and ninja
+    | \#\#\[\w+\] | \[[\w -]{{1,20}}\](?!\S) | cargo:warning= | \(std(?:err|out)\)?: | std(?:err|out)\)?:
+    | >>?(?!>) | [|│](?!\S) | E(?=\ \ \ )               # Markdown, tables, pip's boxes, pytest
+"""
+# These two can begin with anything and are slow to rule out, so they are tried only on a line with a bar or a tab.
+_RARE = r"""
+    | (?P<service>[\w.-]++)\ ++\|(?!\S)                 # Docker Compose
+    | (?P<job>[^\t]++)\t[^\t]++\t\ufeff?(?=\d{4}-)      # gh run view --log
+"""
+_PREFIX, _ANY_PREFIX = (lazy(rf"(?:\s*+(?:{_PREFIXES.replace('RARE', rare)}))*\s*", re.VERBOSE) for rare in ("", _RARE))
+_PROJECT_SUFFIX = lazy(r" \[[^\[\]]*\.\w*proj\]$")
 
 
 def without_colour(raw: str) -> str:
-    return _CONTROL.sub("", _COLOUR.sub("", raw)) if "[" in raw or not raw.isprintable() else raw
+    if (
+        raw.isascii()
+        and stringzilla.find_first_of(raw, _CONTROLS) < 0
+        and not ("[" in raw and _COLOUR_BRACKET.search(raw))
+    ):
+        return raw
+    return _CONTROL.sub("", _COLOUR.sub("", raw))
 
 
 def clean(raw: str) -> tuple[str, str]:
     """The line's lane and its text."""
     raw = without_colour(raw)
-    prefix = _PREFIX.match(raw)
+    prefix = (_ANY_PREFIX if "|" in raw or "\t" in raw else _PREFIX).match(raw)
     assert prefix
     text = raw[prefix.end() :].rstrip()
     if text.endswith("proj]"):

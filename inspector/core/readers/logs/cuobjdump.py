@@ -6,14 +6,15 @@ from inspector.core import records
 from inspector.core.arch import own_shared_bytes
 from inspector.core.functions import Function
 from inspector.core.names.demangle import is_assembler_label
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import Dialect, Sink
 from inspector.core.records import SymbolTable
 
-_MEMBER = re.compile(r"member .*?\.(?:a|lib|so[.\d]*|rlib):(.+):$")
-_ARCH = re.compile(r"arch = (sm_\w+)$")
-_FUNCTION = re.compile(r"Function (\S.*):$")
-_USAGE = re.compile(r"REG:(\d{1,4}) STACK:(\d{1,9}|UNKNOWN) SHARED:(\d{1,9})")
-_SYMBOL = re.compile(
+_MEMBER = lazy(r"member .*?\.(?:a|lib|so[.\d]*|rlib):(.+):$")
+_ARCH = lazy(r"arch = (sm_\w+)$")
+_FUNCTION = lazy(r"Function (\S.*):$")
+_USAGE = lazy(r"REG:(\d{1,4}) STACK:(\d{1,9}|UNKNOWN) SHARED:(\d{1,9})")
+_SYMBOL = lazy(
     r"(?:STT_)?(?P<type>FUNC|(?:CUDA_)?(?:OBJECT|TEXTURE|SURFACE)|NOTYPE)\s+(?:STB_)?(?P<binding>LOCAL|GLOBAL|WEAK)\s+"
     r"(?:(?:DEFAULT|INTERNAL|HIDDEN|PROTECTED)\s+)?(?P<other>\S+)\s+(?:(?P<undefined>U)(?:\s+|$))?(?P<name>.*)"
 )

@@ -1,14 +1,16 @@
 """What every log dialect builds on."""
 
-import re
 from typing import Any, ClassVar
+
+import stringzilla
 
 from inspector.core.arch import own_shared_bytes
 from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
+from inspector.core.patterns import lazy
 from inspector.core.records import Findings, Reference
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
-_VERSIONED = re.compile(r"([^?@]+)@+([A-Za-z][\w.]*)")
+_VERSIONED = lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
 
 class Sink:
@@ -17,7 +19,7 @@ class Sink:
     def __init__(self, findings: Findings, member: str | None) -> None:
         self.findings, self.member = findings, member
         self._functions: dict[tuple[Any, ...], list[int]] = {}  # figures: first line, copies
-        self._references: dict[tuple[Any, ...], Reference] = {}
+        self._references: dict[Reference, int] = {}  # and the first line of each
 
     def function(self, row: Function, line: int) -> None:
         self._functions.setdefault((*row[:IDENTITY_FIELDS], row.member), [line, 0])[1] += 1
@@ -45,25 +47,25 @@ class Sink:
         if symbol.endswith(("...", "…")):
             symbol, fields["cut"] = symbol.rstrip(".…"), True
         if symbol := symbol.strip():
-            reference = Reference(symbol, **fields)
-            self._references.setdefault(reference, reference._replace(member=self.member, log_line=line))
+            self._references.setdefault(Reference(symbol, **fields), line)
 
     def rows(self) -> list[Function]:
         return [
-            Function._make((*figures, copies, self.member or member, line, None, None))
-            for (*figures, member), (line, copies) in self._functions.items()
+            Function._make((*key[:-1], copies, self.member or key[-1], line, None, None))
+            for key, (line, copies) in self._functions.items()
         ]
 
     def close(self) -> None:
         self.findings.functions.extend(Functions.of(self.rows()))
-        self.findings.references += self._references.values()
+        for reference, line in self._references.items():
+            self.findings.references.append(Reference._make((*reference[:-2], self.member, line)))
 
 
 class Dialect:
     """Parses the lines of one tool, in one lane of a log."""
 
     name: ClassVar[str]
-    triggers: ClassVar[tuple[str, ...]]  # it is shown the lines that hold any of these, and may be shown others
+    triggers: ClassVar[tuple[str, ...]]  # it is shown the lines that hold any of these, and all while it is hungry
 
     def __init__(self, sink: Sink) -> None:
         self.sink = sink
@@ -112,4 +114,7 @@ class BlockDialect(Dialect):
 
 def is_cut(name: str) -> bool:
     """Whether a demangled name stops inside its brackets."""
-    return name.count("(") > name.count(")") or (name.count("<") > name.count(">") and "operator<" not in name)
+    count = stringzilla.count
+    if "(" in name and count(name, "(") > count(name, ")"):
+        return True
+    return "<" in name and count(name, "<") > count(name, ">") and "operator<" not in name

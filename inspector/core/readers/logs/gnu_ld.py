@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, Sink
 
 # The words before and after the quoted symbol. Accents may have been lost to a legacy code page.
@@ -21,16 +22,16 @@ _PHRASES = (
     ("", "に対する定義されていない参照"), ("", "ye tanımsız başvuru"),
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
-_QUOTE_START = re.compile(rf"(?:symbol )?[{_OPENING}]? ?")
-_QUOTE_END = re.compile(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
-_TOOL = re.compile(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
-_PLACE = re.compile(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
-_IN_FUNCTION = re.compile(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
-_SEVERITY = re.compile(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
+_QUOTE_START = lazy(rf"(?:symbol )?[{_OPENING}]? ?")
+_QUOTE_END = lazy(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
+_TOOL = lazy(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
+_PLACE = lazy(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
+_IN_FUNCTION = lazy(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
+_SEVERITY = lazy(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
 _HINTS = ("key function", "DSO missing", "is defined in DSO")
 
 
-_ACCENT = re.compile("[éèàêã]")
+_ACCENT = lazy("[éèàêã]")
 # A trigger is the longest run without an accent, less the first letter, whose case varies.
 _BY_TRIGGER = {max(_ACCENT.split(after or before[1:]), key=len): (before, after) for before, after in _PHRASES}
 

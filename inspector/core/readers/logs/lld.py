@@ -2,13 +2,14 @@
 
 import re
 
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, is_cut
 
-_UNDEFINED = re.compile(
+_UNDEFINED = lazy(
     r"[Uu]ndefined (?:hidden |protected |internal )?(?:symbol(?: for arch \w+)?|reference(?: due to [\w-]+)?): +(.+)"
 )
-_OLD_MOLD = re.compile(rf"({OBJECT}): (?!:)(.+)")
-_REFERRER = re.compile(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x\w+)?\))?(?: in archive (.+)| \(.*\))?")
+_OLD_MOLD = lazy(rf"({OBJECT}): (?!:)(.+)")
+_REFERRER = lazy(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x\w+)?\))?(?: in archive (.+)| \(.*\))?")
 
 
 class Lld(BlockDialect):

@@ -12,7 +12,7 @@ from inspector.core.readers.logs.loaders import Loaders
 from inspector.core.readers.logs.msvc import Msvc
 from inspector.core.readers.logs.nvlink import Nvlink
 from inspector.core.readers.logs.ptxas import Ptxas
-from inspector.core.readers.logs.scanning import Scanner, chunks
+from inspector.core.readers.logs.scanning import Scanner, Triggers, chunks
 from inspector.core.readers.logs.trace import Trace
 from inspector.core.readers.reading import Reading
 
@@ -28,24 +28,36 @@ class _Dispatcher:
         self.lanes: dict[str, list[Dialect]] = {}
         self.heard: dict[str, None] = {}
         self._hungry: dict[Dialect, str] = {}
+        self.triggers = Triggers([trigger for kind in DIALECTS for trigger in kind.triggers])
+        # For each trigger, one bit for each dialect that it may be for.
+        self._callees = [
+            sum(any(found in trigger for trigger in kind.triggers) << at for at, kind in enumerate(DIALECTS))
+            for found in self.triggers.essential
+        ]
 
     def feed(self, number: int, lane: str, text: str) -> bool:
         dialects = self.lanes.get(lane) or self.lanes.setdefault(lane, [kind(self.sink) for kind in DIALECTS])
-        taker = None
+        hungry, called, taker = self._hungry, 0, None
+        for trigger, _, _ in self.triggers.find(text.encode()):
+            called |= self._callees[trigger]
         for dialect in dialects:
-            taken = dialect.feed(number, text)
-            if dialect.hunger:
-                self._hungry.setdefault(dialect, lane)
-            if taken:
-                taker, self.heard[dialect.name] = dialect, None
-                break
-        for dialect, its_lane in list(self._hungry.items()):
+            if called & 1 or dialect.hunger:
+                taken = dialect.feed(number, text)
+                if dialect.hunger:
+                    hungry.setdefault(dialect, lane)
+                if taken:
+                    taker, self.heard[dialect.name] = dialect, None
+                    break
+            called >>= 1
+        if not hungry:
+            return False
+        for dialect, its_lane in list(hungry.items()):
             # A busy lane must not starve a quiet one, nor a finished lane keep every line coming for ever.
-            if dialect is not taker and (its_lane == lane or number % 64 == 0):
-                dialect.hunger = max(dialect.hunger - 1, 0)
+            if dialect is not taker and dialect.hunger and (its_lane == lane or number % 64 == 0):
+                dialect.hunger -= 1
             if not dialect.hunger:
-                del self._hungry[dialect]
-        return bool(self._hungry)
+                del hungry[dialect]
+        return bool(hungry)
 
 
 def read(reading: Reading) -> None:
@@ -54,8 +66,7 @@ def read(reading: Reading) -> None:
         return
     findings = reading.findings
     dispatcher = _Dispatcher(Sink(findings, reading.member))
-    scanner = Scanner([trigger for dialect in DIALECTS for trigger in dialect.triggers], dispatcher.feed)
-    scanner.run(reading.span)
+    Scanner(dispatcher.triggers, dispatcher.feed).run(reading.span)
     for dialects in dispatcher.lanes.values():
         for dialect in dialects:
             dialect.finish()
@@ -64,7 +75,7 @@ def read(reading: Reading) -> None:
         reading.recognised(f"log ({', '.join(dispatcher.heard)})")
         return
     loose = mentions.Mentions(reading.member)
-    Scanner(mentions.TRIGGERS, loose.feed).run(reading.span)
+    Scanner(Triggers(mentions.TRIGGERS), loose.feed).run(reading.span)
     findings.mentions += loose.found.values()
     if loose.found or not reading.part.incidental:
         reading.recognised("text")

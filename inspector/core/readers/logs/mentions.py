@@ -3,9 +3,10 @@
 import re
 
 from inspector.core.functions import Function
+from inspector.core.patterns import lazy
 
 TRIGGERS = ("_Z", "@@")
-_NAME = re.compile(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)
+_NAME = lazy(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)
 
 
 class Mentions:

@@ -2,18 +2,19 @@
 
 import re
 
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import BlockDialect, is_cut
 
-_CODE = re.compile(r"LNK20(?:01|19)\b:?\s*([^\t]*)")
-_OBJECT = re.compile(r"(?:[A-Za-z]:)?[^\t:]*?\.(?:obj|o|exp|lib)\b(?:\([^()]*\))?")
+_CODE = lazy(r"LNK20(?:01|19)\b:?\s*([^\t]*)")
+_OBJECT = lazy(r"(?:[A-Za-z]:)?[^\t:]*?\.(?:obj|o|exp|lib)\b(?:\([^()]*\))?")
 # The message's own words are told from names by their letters or, failing that, by this list.
 _LETTER = "[À-ɏ\ufffd]"
-_NAME = re.compile(
+_NAME = lazy(
     r'["“«] ?"?(?P<declaration>[^"”»]+?) ?(?:["”»](?: ?\((?P<symbol>[^()\s]+)\)["”]?)?|$)'
     rf"|(?<![\w$@?])(?<!{_LETTER})(?P<plain>[A-Za-z_?$@][\w$@?.]*+)(?!{_LETTER})",
     re.ASCII,
 )
-_WORD = re.compile(
+_WORD = lazy(
     "unresolved|external|symbol|referenced|in|function|verweis|auf|nicht|externes|funktion|symbole|externe|non|dans|"
     "la|fonction|externo|sin|resolver|al|que|se|hace|referencia|en|riferimento|simbolo|esterno|risolto|nella|funzione|"
     "resolvido|referenciado|na|nierozpoznany|w|funkcji|odkazuje|ve|funkci|sembol|sembole",

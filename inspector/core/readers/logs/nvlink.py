@@ -1,16 +1,15 @@
 """nvlink: the final resources that `-v` prints, and undefined device symbols."""
 
-import re
-
 from inspector.core.arch import own_shared_bytes
 from inspector.core.functions import Function
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
-_UNDEFINED = re.compile(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
-_PROPERTIES = re.compile(r"Function properties for ['‘]([^'’]+)")
-_USAGE = re.compile(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
-_TARGET = re.compile(r"\(target: (\w+)\)")
+_UNDEFINED = lazy(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
+_PROPERTIES = lazy(r"Function properties for ['‘]([^'’]+)")
+_USAGE = lazy(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
+_TARGET = lazy(r"\(target: (\w+)\)")
 _MAYBE_RESERVED = (
     "nvlink does not name the architecture: from sm_90 on, its shared memory includes 1,024 reserved bytes"
 )

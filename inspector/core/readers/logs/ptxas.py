@@ -2,16 +2,19 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
+
+import stringzilla
 
 from inspector.core.functions import Function
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
 # Mangled or, in a log that went through c++filt, demangled.
-_SYMBOL = r"(?:(?!_Z)[^'’]*\)(?: const)?(?: \[clone [^]]*\])?(?:\$\d+)?(?=['’]|$)|[\w$.?@]++)"
-_LINE = re.compile(
+_SYMBOL = r"(?:(?!_Z)[^'’]*\)(?: const)?(?: \[clone [^]]*\])?(?:\$\d+)?(?=['’]|$)|[A-Za-z0-9_\w$.?@]++)"
+_LINE = lazy(
     rf"Compiling entry function ['‘](?P<entry>{_SYMBOL})(?P<whole>['’](?: for ['‘](?P<arch>\w+)['’])?)?"
     rf"|Function properties for (?P<function>{_SYMBOL})"
     r"|Used (?P<registers>\d{1,4}) registers"
@@ -21,13 +24,45 @@ _LINE = re.compile(
     rf"|Local memory used for function ['‘](?P<local>{_SYMBOL})['’], size of stack frame: (?P<frame>\d{{1,9}})"
     r"|(?P<module> bytes gmem)"
 )
-_FRAME = re.compile(
+_FRAME = lazy(
     r"(?<!\d)(\d{1,9})\s+bytes stack frame(?:,\s+(\d{1,9})\s+bytes spill stores(?:,\s+(\d{1,9})\s+bytes spill loads)?)?"
 )
-_CONDENSED = re.compile(r"(?:\S+\s+)??([A-Za-z_$?][\w$.?@]*)[\s:,]+")
-_ITEM = re.compile(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
-_WHOLE_USAGE = re.compile(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
+_CONDENSED = lazy(r"(?:\S+\s+)??([A-Za-z_$?][A-Za-z0-9_\w$.?@]*+)[\s:,]+")
+_ITEM = lazy(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
+_WHOLE_USAGE = lazy(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
 _CUT = "the log cuts this name short"
+_SHORT = 160  # characters: a line of figures is shorter
+
+
+def _parsed(text: str) -> tuple[re.Match[str] | None, tuple[str | None, Slot] | None]:
+    """A line's message; and its stack frame and spills, with the name before them in a condensed report."""
+    frame, match = None, None
+    if (at := stringzilla.find(text, "bytes stack frame")) >= 0:
+        frame = _FRAME.search(text, max(at - _SHORT, 0) if text.isascii() else 0)
+    if not frame or "unction" in text or " registers" in text or " gmem" in text:
+        # The message nearly always follows the tool's name; searching for it is much slower.
+        match = _LINE.match(text, text.find(": ") + 2) or _LINE.search(text)
+    if not frame:
+        return match, None
+    before = "" if match else text[: frame.start()]
+    named = _CONDENSED.fullmatch(before) if before and "ptxas" not in before else None
+    stack, stores, loads = (digits and int(digits) for digits in frame.groups())
+    return match, (named and named[1], {"stack_bytes": stack, "spill_store_bytes": stores, "spill_load_bytes": loads})
+
+
+_parsed_often = lru_cache(1 << 12)(_parsed)  # lines of figures repeat
+
+
+@lru_cache(1 << 12)
+def _usage_figures(registers: str, rest: str) -> Slot:
+    items = {unit: int(count) + int(more or 0) for count, more, unit in _ITEM.findall(rest)}
+    return {
+        "registers": int(registers),
+        # ptxas leaves out shared memory when there is none.
+        "shared_bytes": items.get("bytes smem", 0 if _WHOLE_USAGE.search(rest) else None),
+        "total_stack_bytes": items.get("bytes cumulative stack size"),
+        "barriers": items.get("barriers"),
+    }
 
 
 class Ptxas(Dialect):
@@ -48,16 +83,13 @@ class Ptxas(Dialect):
         self._warnings: dict[tuple[str, int, int], int] = {}
 
     def feed(self, number: int, text: str) -> bool:
-        is_bare_frame = text[:1].isdigit() and text.endswith("spill loads") and len(text) < 90
-        # The message nearly always follows the tool's name; searching for it is much slower.
-        match = None if is_bare_frame else _LINE.match(text, text.find(": ") + 2) or _LINE.search(text)
-        if match and "nvlink" in text[: match.start()]:
-            return False
+        match, frame = (_parsed_often if len(text) < _SHORT else _parsed)(text)
         if match:
+            if "nvlink" in text[: match.start()]:
+                return False
             self._message(number, text, match)
-        frame = _FRAME.search(text) if "stack frame" in text else None
         if frame:
-            self._frame(number, "" if match else text[: frame.start()], frame)
+            self._frame(number, *frame)
         return bool(frame or (match and not match["module"]))
 
     def _message(self, number: int, text: str, match: re.Match[str]) -> None:
@@ -68,7 +100,7 @@ class Ptxas(Dialect):
             self._slots.append(slot if match["whole"] else {**slot, "note": _CUT})
             self._announced.setdefault(symbol, []).append(self._slots[-1])
         elif match["registers"]:
-            self._usage(text[match.end() :] or "registers", int(match["registers"]))
+            self._usage(_usage_figures(match["registers"], text[match.end() :] or "registers"))
         elif symbol := match["warned"]:
             self._warnings.setdefault((symbol, int(match["stores"]), int(match["loads"])), number)
         elif symbol := match["local"]:
@@ -97,12 +129,9 @@ class Ptxas(Dialect):
             self._frames.add(slot)
         self._before_frame += slots
 
-    def _frame(self, number: int, before: str, match: re.Match[str]) -> None:
-        stack, stores, loads = (text and int(text) for text in match.groups())
-        figures: dict[str, Any] = {"stack_bytes": stack, "spill_store_bytes": stores, "spill_load_bytes": loads}
-        named = _CONDENSED.fullmatch(before) if before and "ptxas" not in before else None
-        if named and (not self._frames.count or named[1].startswith("_Z")):
-            self.sink.function(Function(named[1], **figures), number)
+    def _frame(self, number: int, named: str | None, figures: Slot) -> None:
+        if named and (not self._frames.count or named.startswith("_Z")):
+            self.sink.function(Function(named, **figures), number)
             return
         self._frames.serve(figures)
         for slot in self._before_frame:
@@ -110,7 +139,7 @@ class Ptxas(Dialect):
                 self._usages.add(slot)
         self._before_frame.clear()
 
-    def _usage(self, rest: str, registers: int) -> None:
+    def _usage(self, figures: Slot) -> None:
         if not self._usages.count:  # the oldest assemblers print no properties, and grep drops them
             waiting = [slot for slots in self._announced.values() for slot in slots] + self._before_frame
             # Without the "Compiling entry function" lines, only this line shows that a function is a kernel.
@@ -119,16 +148,7 @@ class Ptxas(Dialect):
                 slot["kind"] = "kernel"
                 self._usages.add(slot)
             self._announced, self._before_frame = {}, []
-        items = {unit: int(count) + int(more or 0) for count, more, unit in _ITEM.findall(rest)}
-        self._usages.serve(
-            {
-                "registers": registers,
-                # ptxas leaves out shared memory when there is none.
-                "shared_bytes": items.get("bytes smem", 0 if _WHOLE_USAGE.search(rest) else None),
-                "total_stack_bytes": items.get("bytes cumulative stack size"),
-                "barriers": items.get("barriers"),
-            }
-        )
+        self._usages.serve(figures)
 
     def _end_run(self) -> None:
         """Only kernels are printed with an architecture; a device function has that of its run."""

@@ -1,13 +1,13 @@
 """Streams a log in bounded memory, and stops only at the lines that can matter."""
 
 import codecs
-import re
 from collections.abc import Callable, Iterator, Sequence
 
 import ahocorasick_rs
 import stringzilla
 
 from inspector.core import limits
+from inspector.core.patterns import lazy
 from inspector.core.readers.formats import HEAD_BYTES, encoding_of
 from inspector.core.readers.logs.cleaning import clean
 from inspector.core.readers.logs.wrapping import Unwrapper, glue, is_fresh, is_incomplete
@@ -16,7 +16,7 @@ from inspector.core.readers.span import Span
 _CHUNK_BYTES = 1 << 20
 _MOST_PIECES = 200
 # Line breaks written as \n in a Python or JSON string, or lost when ptxas's output was pasted as a paragraph.
-_LOST_BREAK = re.compile(
+_LOST_BREAK = lazy(
     r"(?:\\r)?\\n(?=[\s/'\"]|ptxas |nvlink |>>>|collect2|ld[.:]|[\w.+-]{1,99}:[(\d]|$)"
     r"|(?<=[\w'\]]) (?=ptxas +(?:info|warning) *:)"
 )
@@ -28,7 +28,7 @@ Consumer = Callable[[int, str, str], bool]
 def chunks(span: Span) -> Iterator[bytes]:
     """The log as UTF-8, in pieces of whole lines that end in a line feed."""
     stream = span.stream()
-    blocks: Iterator[bytes] = iter(lambda: stream.read(_CHUNK_BYTES), b"")
+    blocks: Iterator[bytes] = iter(lambda: stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES), b"")
     encoding = encoding_of(span.head(HEAD_BYTES))
     if not encoding.startswith("utf-8"):
         blocks = map(str.encode, codecs.iterdecode(blocks, encoding, "replace"))
@@ -59,11 +59,17 @@ def essential(triggers: Sequence[str]) -> list[str]:
     return [trigger for trigger in distinct if sum(other in trigger for other in distinct) == 1]
 
 
-class Scanner:
-    def __init__(self, triggers: Sequence[str], consume: Consumer) -> None:
-        patterns = [trigger.encode() for trigger in essential(triggers)]
+class Triggers:
+    def __init__(self, triggers: Sequence[str]) -> None:
+        self.essential = essential(triggers)
+        patterns = [trigger.encode() for trigger in self.essential]
         automaton = ahocorasick_rs.BytesAhoCorasick(patterns, matchkind=ahocorasick_rs.MatchKind.LeftmostFirst)
-        self._find = automaton.find_matches_as_indexes
+        self.find = automaton.find_matches_as_indexes
+
+
+class Scanner:
+    def __init__(self, triggers: Triggers, consume: Consumer) -> None:
+        self._find = triggers.find
         self._consume = consume
         self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
         self._joined = ""
@@ -88,9 +94,13 @@ class Scanner:
             position = start
             while position < size:
                 end = chunk.index(b"\n", position)
-                line = _shortened(chunk[position:end]).decode(errors="replace")
-                for piece in _LOST_BREAK.split(line) if "\\n" in line or line.count("ptxas ") > 1 else (line,):
-                    self._line(number, piece)
+                raw = chunk[position:end]
+                line = (raw if end - position <= limits.LINE_BYTES else _shortened(raw)).decode("utf-8", "replace")
+                if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
+                    for piece in _LOST_BREAK.split(line):
+                        self._line(number, piece)
+                else:
+                    self._line(number, line)
                 number, position = number + 1, end + 1
                 if not (self._hungry or self._held):
                     break

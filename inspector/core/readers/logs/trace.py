@@ -1,11 +1,10 @@
 """Traces of kernel registration: `function N (name) has argc = K`."""
 
-import re
-
 from inspector.core.functions import Function
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import Dialect
 
-_LINE = re.compile(r"function \d+ \((.+)\) has argc = (\d{1,9})")
+_LINE = lazy(r"function \d+ \((.+)\) has argc = (\d{1,9})")
 
 
 class Trace(Dialect):

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Callable
 from os.path import commonprefix
 
+import stringzilla
+
+from inspector.core.patterns import lazy
 from inspector.core.readers.logs.cleaning import clean
 from inspector.core.readers.logs.dialect import is_cut
 
 _NARROWEST = 40
 _WIDEST = 400
-_FRESH = re.compile(
+_FRESH = lazy(
     r"ptxas |nvlink |\d+ bytes stack frame|REG:|STT_|>>>|function \d|Function \S+:$|undefined symbol|Undefined symbols"
     r"|(?:[A-Z]:)?[\w./\\+-]+(?:\[\d+\]|\([\w.+-]+\))? ?:(?: |\(\.|\d+:|[\w./-]+:[(\d])|At line:|\+ |```"
     r'|"[^"]*(?:", referenced from|$)(?<!" \()'
@@ -39,9 +42,12 @@ def is_fresh(text: str) -> bool:
 
 
 def is_incomplete(text: str) -> bool:
-    if text.endswith(_DANGLING) or (text.count("'") + text.count("`")) % 2 or text.count('"') % 2:
+    if text.endswith(_DANGLING):
         return True
-    return is_cut(text)
+    if stringzilla.find_first_of(text, "'`\"(<") < 0:
+        return False
+    count = stringzilla.count
+    return bool((count(text, "'") + count(text, "`")) % 2 or count(text, '"') % 2) or is_cut(text)
 
 
 def glue(first: str, second: str) -> str:
