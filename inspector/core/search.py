@@ -2,16 +2,16 @@
 
 import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, count, repeat
+from itertools import count
 from typing import Any
 
 import numpy as np
-import stringzilla
 from numpy.typing import NDArray
 
 from inspector.core.query import FIGURE_COLUMNS, Term, parse
+from inspector.core.text_index import TextIndex
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]  # NaN where unknown
@@ -35,24 +35,13 @@ class _Texts:
 
     def __init__(self, distinct: Sequence[str | None], codes: Indexes) -> None:
         self._codes = codes
-        self._lowered = [(text or "").lower() for text in distinct]
+        self._index, self._count = TextIndex([text or "" for text in distinct]), len(distinct)
 
     def found(self, term: Term, among: Mask) -> Mask:
         """Only the rows that earlier terms have left are searched."""
-        result = np.zeros(len(self._lowered), bool)
-        result[self._codes[among]] = True
-        texts = compress(self._lowered, result.tobytes())
-        hits: Iterable[bool]
-        if term.kind == "pattern":
-            # With IGNORECASE, re could not skip ahead to a pattern's first letters, and would be five times slower.
-            pattern = re.sub(
-                r"\\N\{.*?\}|\\.|\(\?P|([A-Z])", lambda match: match[0].lower() if match[1] else match[0], term.text
-            )
-            hits = map(bool, map(re.compile(pattern).search, texts))
-        else:
-            hits = map(stringzilla.contains, texts, repeat(term.text))
-        result[result] = np.frombuffer(bytes(hits), bool)
-        return result[self._codes]
+        left = np.zeros(self._count, bool)
+        left[self._codes[among]] = True
+        return (self._index.matching if term.kind == "pattern" else self._index.holding)(term.text, left)[self._codes]
 
 
 class Searchable:

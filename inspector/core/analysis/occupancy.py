@@ -93,10 +93,13 @@ def with_occupancy(kernels: Table, block_size: int, dynamic_shared_bytes: int = 
     if not 1 <= block_size <= _MOST_THREADS:
         raise InputError(f"a block has 1 to {_MOST_THREADS:,} threads, not {block_size:,}")
     wanted = kernels.only(("kind", "arch", "registers", "shared_bytes", "barriers", "max_threads")).columns.values()
-    rows = [
+    rows = list(zip(*wanted, strict=True))
+    places = {row: place for place, row in enumerate(set(rows))}
+    distinct = [
         occupancy(arch, registers, None if shared is None else shared + dynamic_shared_bytes, *rest, block_size)
         if kind == "kernel"
         else Occupancy()
-        for kind, arch, registers, shared, *rest in zip(*wanted, strict=True)
+        for kind, arch, registers, shared, *rest in places
     ]
-    return Table({**kernels.columns, **Table.of(Occupancy._fields, rows).columns})
+    added = Table.of(Occupancy._fields, distinct).take(list(map(places.__getitem__, rows)))
+    return Table({**kernels.columns, **added.columns})

@@ -47,7 +47,7 @@ class Tree:
         self.section, self.table = section, table
         self.search = Searchable(table.columns)
         families, family_codes = self.search.labels("family")
-        paths = [tuple(scopes_of(family)) for family in families]
+        paths = list(map(tuple, map(scopes_of, families)))
         by_path = sorted(range(len(paths)), key=paths.__getitem__)
         self._paths = [paths[code] for code in by_path]
         ranks = np.argsort(by_path)[family_codes]

@@ -2,6 +2,10 @@
 
 import re
 from functools import lru_cache
+from itertools import repeat
+from operator import itemgetter
+
+import stringzilla
 
 from inspector.core.names.structure import Structure, without_tags
 from inspector.core.patterns import lazy
@@ -18,8 +22,8 @@ _SYNONYMS = {
 }
 _SYNONYM = lazy("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
 _SPACE = lazy(r" (?:(?!\w)|(?<!\w ))")
-_LITERAL = lazy(r"(?<![\w$#])(\d+)[ul]+\b")
-_SUFFIX = lazy(r"\d[ul]")  # far quicker to rule out than a whole literal
+_LITERAL = lazy(r"([0-9](?<![\w$#].)[0-9]*+)[ul]++\b")  # it begins with a digit so that re can skip ahead
+_DIGITS = itemgetter(1)
 _GNU_LAMBDA = lazy(r"\{lambda(\([^{}]*\))#(\d+)\}")
 _ABI = lazy(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
 # Types that are the same on one platform and different on another, or differ only in sign.
@@ -35,10 +39,10 @@ def canonical(name: str) -> str:
     """The same text for the same name, whichever demangler or linker wrote it."""
     if "{lambda" in name:
         name = _GNU_LAMBDA.sub(lambda m: f"'lambda{int(m[2][:9]) - 2 if m[2] != '1' else ''}'{m[1]}", name)
-    if any(text in name for text in _SYNONYMS):
+    if any(map(stringzilla.contains, repeat(name), _SYNONYMS)):
         name = _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], name)
     name = _SPACE.sub("", name.replace(", ", ",").replace(" >", ">"))
-    return _LITERAL.sub(r"\1", name) if _SUFFIX.search(name) else name
+    return _LITERAL.sub(_DIGITS, name)
 
 
 def key(structure: Structure) -> str:
@@ -75,7 +79,7 @@ def without_abi(name: str) -> str:
 
 
 def without_lookalikes(name: str) -> str:
-    if not any(text in name for text in _LOOKALIKES):
+    if not any(map(stringzilla.contains, repeat(name), _LOOKALIKES)):
         return name
     return _LOOKALIKE.sub(lambda match: _LOOKALIKES.get(match[0], match[0]), name)
 

@@ -43,6 +43,7 @@ _ENTITY = re.compile(
     rf"(?:(?P<parameters>\()(?P<qualifiers>{_QUALIFIERS})(?: \(| requires .*)?)?(?: \[clone .*)?"
 )
 _NOT_FAMILY = re.compile(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")
+_OPENER = re.compile("[<({]")
 _LAMBDA = re.compile(r"\{|'lambda\d*'")
 _DATA_CLONE = re.compile(r" \(\.[\w.]+\)$")
 
@@ -67,7 +68,7 @@ class Structure(NamedTuple):
     @property
     def arguments(self) -> tuple[str, ...]:
         """The template arguments of all scopes."""
-        return tuple(argument for scope in self.scopes for argument in scope.arguments or ())
+        return tuple([argument for _, arguments in self.scopes if arguments for argument in arguments])
 
     @property
     def qualified(self) -> str:
@@ -173,13 +174,15 @@ def parse(name: str) -> Structure:
 
     def restored(skeleton: str) -> str:
         if "<" in skeleton or "(" in skeleton or "{" in skeleton:
-            skeleton = re.sub("[<({]", lambda _: next(remaining), skeleton)
+            skeleton = _OPENER.sub(lambda _: next(remaining), skeleton)
         return _show(skeleton)
 
     returns = restored(entity["returns"]).strip()
     scopes = []
     for level in scopes_of(without_tags(entity["qualified"])):
-        if level.endswith("<"):
+        if level.isidentifier():
+            scopes.append(_plain_scope(level))
+        elif level.endswith("<"):
             scopes.append(Scope(restored(level[:-1].rstrip()), _items(next(remaining))))
         else:
             scopes.append(Scope(restored(level), None))
@@ -188,6 +191,11 @@ def parse(name: str) -> Structure:
     return Structure(
         entity["special"] or "", "auto" if in_declarator else returns, tuple(scopes), parameters, qualifiers
     )
+
+
+@lru_cache(maxsize=1 << 12)
+def _plain_scope(name: str) -> Scope:
+    return Scope(name, None)
 
 
 def without_tags(name: str) -> str:
@@ -201,13 +209,13 @@ def _items(group: str) -> tuple[str, ...]:
     if not inside.strip():
         return ()
     pieces = _GROUP.split(inside)
-    items = [""]
-    for text, nested in zip(pieces[::3], [*pieces[1::3], ""], strict=True):
+    items = pieces[0].split(",")
+    for nested, text in zip(pieces[1::3], pieces[3::3], strict=True):
         first, *others = text.split(",")
-        items[-1] += first
+        items[-1] += nested + first
         items += others
-        items[-1] += nested
-    return tuple([_show(item.strip()) for item in items])
+    has_hidden = "\1" in group or "\2" in group or "\3" in group
+    return tuple(map(_show, map(str.strip, items)) if has_hidden else map(str.strip, items))
 
 
 def scopes_of(family_name: str) -> list[str]:

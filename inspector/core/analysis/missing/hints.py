@@ -57,10 +57,18 @@ def hints(sources: Sequence[Source], names: Names, missing: Table) -> Table:
 def _holes(names: list[str]) -> Iterator[tuple[tuple[str, ...], str]]:
     if len(names) < _SMALLEST_GRID - 1:
         return
-    present = {parse(name).arguments for name in names}
-    if len({len(arguments) for arguments in present}) > 1:
-        return
-    axes = [sorted(set(column)) for column in zip(*present, strict=True)]
+    present: set[tuple[str, ...]] = set()
+    seen: list[set[str]] = []
+    for name in names:
+        arguments = parse(name).arguments
+        seen = seen if present else [set() for _ in arguments]
+        for values, argument in zip(seen, arguments, strict=False):
+            values.add(argument)
+        # A few names show that most families are no grid, or far from a full one.
+        if len(arguments) != len(seen) or not seen or prod(map(len, seen)) > len(names) + _MOST_HOLES:
+            return
+        present.add(arguments)
+    axes = list(map(sorted, seen))
     size = prod(map(len, axes))
     # Flags exclude each other by design; a grid of types or sizes is meant to be full.
     real = [

@@ -28,9 +28,9 @@ def distinct(needs: Iterable[Need], names: Names) -> Distinct:
         name = names.name[need.reference.symbol]
         entity = entities.get(name) or entities.setdefault(name, Entity(name))
         found.setdefault(entity.exact, (entity, []))[1].append(need)
-    whole = sorted(
-        {text for _, (need, *_) in found.values() if not need.reference.cut for text in _spellings(need, names)}
-    )
+    is_any_cut = any(need.reference.cut for _, (need, *_) in found.values())
+    uncut = [need for _, (need, *_) in found.values() if not need.reference.cut] if is_any_cut else []
+    whole = sorted({text for need in uncut for text in _spellings(need, names)})
     return [
         (entity, its_needs)
         for entity, its_needs in found.values()
