@@ -57,7 +57,8 @@ def main(paths, scratch):
     driver.wait(lambda: time.perf_counter() > driver._start + 1, None, lambda: window.open(paths))
     do("cancel, until the engine has stopped", window.escape)
     driver.wait(lambda: bench.tree.items, "open: first rows", lambda: window.open(paths))
-    do("open: the rest", lambda: None)
+    driver.wait(lambda: "Still" not in bench.missing.message.text(), "open: all device code and missing symbols")
+    do("open: the host symbols", lambda: None)
     for item in [item for item in bench.tree.items.values() if item.row.style == "section" and not item.isExpanded()]:
         do(f"expand {item.text(0)}", lambda item=item: item.setExpanded(True))
     largest = max(

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from functools import reduce
 from itertools import compress, repeat
+from operator import iand
 
 import numpy as np
 import stringzilla
@@ -26,16 +28,18 @@ class TextIndex:
             encoded = list(map(str.encode, lowered, repeat("utf-8"), repeat("surrogatepass")))
             lengths = np.fromiter(map(len, encoded), np.intp) + 1
             self._pieces.append((b"\xff".join([*encoded, b"\xff"]), lengths.cumsum() - lengths))  # no text holds it
+        self._sample = b"".join(piece[:1000] for piece, _ in self._pieces[:: len(self._pieces) // 30 + 1])
 
     def holding(self, word: str, among: Mask) -> Mask:
         """Which of some texts hold a word that is in lower case."""
         needle = word.encode(errors="surrogatepass")
         if not needle:
             return among
-        found = np.zeros_like(among)
+        counts = {character: self._sample.count(character) for character in set(needle)}
+        found, by_rarity = np.zeros_like(among), sorted(enumerate(needle), key=lambda item: counts[item[1]])
         for first, (piece, starts) in zip(range(0, len(among), _PIECE), self._pieces, strict=True):
             if among[first : first + _PIECE].any() and stringzilla.contains(piece, needle):
-                _mark(np.frombuffer(piece, np.uint8), starts, needle, found[first : first + _PIECE])
+                _mark(np.frombuffer(piece, np.uint8), starts, by_rarity, found[first : first + _PIECE])
         return found & among
 
     def matching(self, pattern: str, among: Mask) -> Mask:
@@ -48,15 +52,14 @@ class TextIndex:
         return found
 
 
-def _mark(characters: NDArray[np.uint8], starts: NDArray[np.intp], needle: bytes, found: Mask) -> None:
-    last = len(needle) - 1
-    fits = characters[: len(characters) - last] == needle[0]
-    if last:
-        fits &= characters[last:] == needle[last]
-    if last < 2:  # such words are everywhere
+def _mark(characters: NDArray[np.uint8], starts: NDArray[np.intp], needle: list[tuple[int, int]], found: Mask) -> None:
+    """`needle` has each character with its offset, the rarest first."""
+    size = len(characters) - len(needle) + 1
+    fits = reduce(iand, (characters[offset : offset + size] == character for offset, character in needle[:2]))
+    if len(needle) <= 2:  # such words are everywhere
         found[:] = np.logical_or.reduceat(fits, starts)
         return
     places = fits.nonzero()[0]
-    for offset in range(1, last):
-        places = places[characters[offset:].take(places) == needle[offset]]
+    for offset, character in needle[2:]:
+        places = places[characters[offset:].take(places) == character]
     found[starts.searchsorted(places, "right") - 1] = True

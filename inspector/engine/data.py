@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from inspector.core.address import DEVICE, HOST, MISSING, Address
+from inspector.core.analysis import axes
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy import with_occupancy
 from inspector.core.analysis.tree import Tree
@@ -17,11 +18,11 @@ from inspector.core.table import Table
 
 
 class Data:
-    """Device code is ready at once. Until `complete` has run, the other sections are those of `earlier`."""
+    """Device code is ready at once. Until `complete` and `add_host` have run, their sections are `earlier`'s."""
 
     def __init__(self, report: Report, block_size: int, earlier: Data | None = None) -> None:
         self.report = report
-        self.is_complete = False
+        self.is_complete = self.has_host = False
         self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, report.functions)}
         self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
         self.changes: Searchable | None = None
@@ -31,25 +32,30 @@ class Data:
     def complete(self, baseline: Report | None) -> None:
         report = self.report
         report.named(symbol for source in report.sources for symbol, _ in source.findings.ptx_kernels)
-        host = report.symbols(host_only=True)
-        self.trees = {
-            DEVICE: self.trees[DEVICE],
-            MISSING: _indexed(MISSING, report.missing()),
-            HOST: _indexed(HOST, host),
-        }
+        self._put(MISSING, report.missing())
         self.unchecked = report.unchecked()
         if baseline:
             self.changes = Searchable(baseline.diff(report).columns)
         self.is_complete = True
 
+    def add_host(self) -> None:
+        """Last, as naming half a million host symbols takes longer than all the rest."""
+        self._put(HOST, self.report.symbols(host_only=True))
+        self.has_host = True
+
+    def _put(self, section: str, table: Table) -> None:
+        trees = {**self.trees, section: _indexed(section, table)}
+        self.trees = {name: trees[name] for name in (DEVICE, MISSING, HOST) if name in trees}
+
     def preparations(self) -> Iterator[object]:
-        """Work for idle moments, a step at a time: the labels of the largest families take long to find."""
+        """Work for idle moments, a step at a time: the labels of large families, and template arguments."""
         yield None
         device = self.trees[DEVICE]
         families, codes = device.search.labels("family")
         sizes = np.bincount(codes, minlength=len(families))
         for code in np.argsort(-sizes)[: min(int((sizes > 300).sum()), 100)].tolist():
             yield device.labels(tuple(scopes_of(families[code])))
+        yield from axes.preparations(device.search)
 
     def first_look(self) -> Address | None:
         """The largest group of missing symbols, or else the function that spills most."""

@@ -69,6 +69,7 @@ class TreeOutline:
         sizes = [(int(tree.mask(query).sum()), len(tree.table)) for tree in self._data.trees.values()]
         matching, total = map(sum, zip(*sizes, strict=True))
         empty = advice.NO_MATCH if total else advice.no_kernels(self._data.report.sources)
+        empty = empty if self._data.has_host else "Still reading…"
         summary = f"{matching:,} of {total:,} rows" if query.strip() else advice.counted(total, "row")
         return Outline(pages, selected, "" if matching else empty, summary, hidden)
 

@@ -23,6 +23,7 @@ from inspector.engine.messages import Finished, Overview, Progress, SourceInfo
 
 _WATCH_SECONDS = 0.7
 _PREVIEW_AFTER = 0.3  # seconds of loading after which what has been read is shown
+_MANY = 100_000  # symbols, whose naming the rest should not wait for
 
 _descriptions: WeakKeyDictionary[Findings, str] = WeakKeyDictionary()
 
@@ -59,6 +60,7 @@ class Workspace:
         self.last_request = 0.0  # idle work waits for a pause in the requests
         self.data = Data(Report([]), self.block_size)
         self.data.complete(None)
+        self.data.add_host()
         threading.Thread(target=self._work, daemon=True).start()
 
     @property
@@ -134,9 +136,10 @@ class Workspace:
 
         def preview(so_far: Callable[[], list[Source]]) -> None:
             nonlocal previewed
-            if not previewed and time.monotonic() > due and any(source.findings.functions for source in so_far()):
+            sources = so_far() if not previewed and time.monotonic() > due else []
+            if any(source.findings.functions for source in sources):
                 previewed = True
-                state = self._changed(change, so_far())
+                state = self._changed(change, sources)
                 self._publish(Data(self._reports(state, previewer)[0], self.block_size, self.data), state)
 
         signatures = {os.path.realpath(path): inputs.signature(path) for path in paths}
@@ -150,6 +153,10 @@ class Workspace:
             data = copy(data)  # what is being shown must not change under the requests
         loader.progress(-1, "Looking for missing symbols")
         data.complete(baseline)
+        if not change.is_automatic and sum(len(t.names) for s in report.sources for t in s.findings.tables) > _MANY:
+            self._publish(data, state)
+            data = copy(data)
+        data.add_host()
         loader.progress(-1, "Finishing")
         report.loader = None
         for source in loaded:
@@ -207,9 +214,7 @@ class Workspace:
         ]  # fmt: skip
         missing = len(data.trees[MISSING].table) if MISSING in data.trees else 0
         counts = len(data.report.functions), missing, len(data.unchecked or ())
-        self._send(
-            Overview(infos, *counts, data.changes is not None, data.is_complete, state.folders, data.first_look())
-        )
+        self._send(Overview(infos, *counts, data.changes is not None, data.has_host, state.folders, data.first_look()))
 
 
 def _labelled(state: _State) -> dict[str, Source]:

@@ -24,12 +24,13 @@ class Shared(QObject):
 
     def set_overview(self, overview: Overview) -> None:
         paths = [source.path for source in overview.sources]
-        is_reload = paths == self._shown_paths and self.overview.complete
+        # What arrives late must not move a user who has started to look around.
+        keeps_view = paths == self._shown_paths and (self.overview.complete or self._has_chosen)
         self.overview, self._shown_paths = overview, paths
         self._has_chosen &= bool(paths)
         if not self._has_chosen:
             self.selection = overview.first_look
-        self.refreshed.emit(is_reload)
+        self.refreshed.emit(keeps_view)
 
     def set_query(self, query: str) -> None:
         if query.strip() != self.query:

@@ -1,7 +1,7 @@
 """The ways to lay functions out along one side of a heatmap."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from inspector.core.search import Indexes, Searchable, factorize
 
 FAMILY, INSTANTIATION, ARCH, SOURCE, ARGUMENT = "family", "instantiation", "arch", "source", "argument"
 _NO_ARGUMENT = "(none)"
+_MOST_NAMES, _STEP = 1 << 16, 200
 
 
 class Axis(NamedTuple):
@@ -22,9 +23,15 @@ class Axis(NamedTuple):
     codes: Indexes  # one for each row
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=_MOST_NAMES)
 def _arguments(name: str) -> tuple[str, ...]:
     return tuple(map(plain_type, parse(name).arguments))
+
+
+def preparations(search: Searchable) -> Iterator[object]:
+    """Finds the names' template arguments ahead of their use, a few at a time."""
+    names = search.labels("name")[0][:_MOST_NAMES]
+    return (list(map(_arguments, names[start : start + _STEP])) for start in range(0, len(names), _STEP))
 
 
 @lru_cache(maxsize=8)

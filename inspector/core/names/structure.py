@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.core.limits import BRACKET_DEPTH
+from inspector.core.patterns import lazy
 
 ANONYMOUS = "(anonymous namespace)"
 _SKELETON_LENGTH = 4096  # longer ones are not names, and would be slow to reject
@@ -23,12 +24,14 @@ def _nested(depth: int) -> str:
     return inside
 
 
-_GROUP = re.compile(rf"(([<({{]){_nested(BRACKET_DEPTH)}[>)}}])")
+# The deep pattern takes a twentieth of a short run to compile, and few texts need it.
+_SHALLOW = 12
+_GROUPS = [lazy(rf"(([<({{]){_nested(depth)}[>)}}])") for depth in (_SHALLOW, BRACKET_DEPTH)]
 # Brackets that belong to an operator are swapped for control characters while a name is being cut.
 _HIDE = str.maketrans("<>()", "\1\2\3\4")
 _HIDDEN_ANONYMOUS = "\3anonymous_namespace\4"
-_OPERATOR = re.compile(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)\n]|$)")
-_COMPARISON = re.compile(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
+_OPERATOR = lazy(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)\n]|$)")
+_COMPARISON = lazy(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
 _SPECIAL = (
     r"(?:(?:construction )?vtable|VTT|typeinfo(?: name)?|guard variable|reference temporary(?: #\d+)?"
     r"|TLS \w+ function|thread-local \w+ routine) for |(?:(?:non-)?virtual|covariant return) thunk to "
@@ -42,10 +45,10 @@ _ENTITY = re.compile(
     rf"(?P<qualified>(?>(?:{_LEVEL}(?>\({_QUALIFIERS}|)::)*){_LEVEL})"
     rf"(?:(?P<parameters>\()(?P<qualifiers>{_QUALIFIERS})(?: \(| requires .*)?)?(?: \[clone .*)?"
 )
-_NOT_FAMILY = re.compile(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")
+_NOT_FAMILY = lazy(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")
 _OPENER = re.compile("[<({]")
-_LAMBDA = re.compile(r"\{|'lambda\d*'")
-_DATA_CLONE = re.compile(r" \(\.[\w.]+\)$")
+_LAMBDA = lazy(r"\{|'lambda\d*'")
+_DATA_CLONE = lazy(r" \(\.[\w.]+\)$")
 
 
 class Scope(NamedTuple):
@@ -104,9 +107,18 @@ def masked(text: str) -> str:
     return text.replace(ANONYMOUS, _HIDDEN_ANONYMOUS)
 
 
+def _split(text: str) -> list[str]:
+    """The text before each outermost group, the group and its opening bracket; then the rest."""
+    for pattern in _GROUPS:
+        pieces = pattern.split(text)
+        if not _OPENER.search("".join(pieces[::3])):
+            break
+    return pieces
+
+
 def cut_at_brackets(text: str) -> tuple[str, list[str]]:
     """The skeleton of a masked text, and its outermost bracketed groups."""
-    pieces = _GROUP.split(text)
+    pieces = _split(text)
     groups = pieces[1::3]
     del pieces[1::3]
     return "".join(pieces), groups
@@ -208,7 +220,7 @@ def _items(group: str) -> tuple[str, ...]:
     inside = group[1:-1]
     if not inside.strip():
         return ()
-    pieces = _GROUP.split(inside)
+    pieces = _split(inside)
     items = pieces[0].split(",")
     for nested, text in zip(pieces[1::3], pieces[3::3], strict=True):
         first, *others = text.split(",")

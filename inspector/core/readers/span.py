@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 from inspector.core.errors import InputError
 
 _MAP_FROM = 1 << 18  # below this a read is cheaper than a mapping
-_SCAN_BYTES = 1 << 22
+_SCAN_BYTES = 1 << 19
 _CHANGED = "the file changed while it was being read"
 
 
@@ -77,8 +77,10 @@ class Span:
     def find_all(self, needle: bytes) -> Iterator[int]:
         import stringzilla
 
+        room = memoryview(bytearray(min(_SCAN_BYTES + len(needle) - 1, self.size)))  # copying beats mapping
         for start in range(0, self.size, _SCAN_BYTES):
-            piece = stringzilla.Str(self.view(start, min(_SCAN_BYTES + len(needle) - 1, self.size - start), "data"))
+            self.copy_to(room[: self.size - start], start)
+            piece = stringzilla.Str(room[: self.size - start])
             position = -1
             while (position := piece.find(needle, position + 1)) >= 0:
                 yield start + position
@@ -107,7 +109,7 @@ class _Stream(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
-        size = min(len(buffer), self._span.size - self._position, _SCAN_BYTES)
+        size = min(len(buffer), self._span.size - self._position, 1 << 30)  # the most that one read gives
         if size <= 0:
             return 0
         self._span.copy_to(memoryview(buffer)[:size], self._position)

@@ -67,8 +67,7 @@ def search(reading: Reading, span: Span, *, linked_only: bool) -> None:
     entries: list[_Fields] = []
     for offset in span.find_all(_MAGIC):
         if offset >= end and span.head(4, offset + 16) in (b"\1\0\1\1", b"\2\0\1\1", b"\x08\0\1\1"):
-            with reading.surviving():
-                end = _read_container(reading, span, offset, entries, listed=True, linked_only=linked_only)
+            end = _read_container(reading, span, offset, entries, listed=True, linked_only=linked_only)
     _hand_on(reading, span, entries)
 
 
@@ -136,17 +135,17 @@ def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
 
 def read_run(reading: Reading) -> None:
     stored = reading.span.whole()
-    for kind, neighbours in groupby(map(_Entry._make, reading.part.detail), lambda entry: entry.kind):
+    for _, neighbours in groupby(map(_Entry._make, reading.part.detail), lambda entry: entry.kind):
         entries = list(neighbours)
         # If one of them is damaged, each is read on its own.
-        if kind == _PTX or len(entries) == 1 or not reading.attempt(_read_images, stored, entries):
+        if len(entries) == 1 or not reading.attempt(_read_images, stored, entries):
             for entry in entries:
                 with reading.surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
                     _read_images(reading, stored, [entry])
 
 
 def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) -> None:
-    """One of PTX, or any number of cubins."""
+    """All of one kind."""
     payloads = [stored[entry.offset - reading.span.offset :][: entry.packed_size] for entry in entries]
     starts = [0, *accumulate(entry.size + -entry.size % _ALIGNMENT for entry in entries[:-1])]
     if len(entries) == 1 and not entries[0].method:
@@ -155,11 +154,16 @@ def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) ->
         data = compression.buffer(starts[-1] + entries[-1].size)
         for entry, payload, start in zip(entries, payloads, starts, strict=True):
             compression.decompress(entry.method, payload, data[start : start + entry.size])
+    if entries[0].kind == _PTX:
+        texts = [
+            ptx.Text(data[start : start + entry.size], entry.arch, entry.stored, entry.listed)
+            for entry, start in zip(entries, starts, strict=True)
+        ]
+        ptx.read_images(reading, texts)
+        return
     images = []
     for entry, start in zip(entries, starts, strict=True):
-        if entry.kind == _PTX:
-            ptx.read_image(reading, data, entry.arch, entry.stored, entry.listed)
-        elif entry.linked_only and data[start + 16] == ET_REL:
+        if entry.linked_only and data[start + 16] == ET_REL:
             reading.image(UNLINKED, entry.arch, entry.size, entry.stored)
         else:
             images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored))

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 import stringzilla
 
@@ -20,6 +21,13 @@ _DEFINITION = lazy(
 _THREADS = lazy(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
 
 
+class Text(NamedTuple):
+    code: memoryview
+    arch: str
+    stored: int
+    listed: bool  # whether its functions are rows
+
+
 def read(reading: Reading) -> None:
     reading.recognised("PTX")
     data = reading.span.whole().tobytes()
@@ -27,26 +35,30 @@ def read(reading: Reading) -> None:
     target = re.search(rb"^\s*\.target\s+sm_(\w+)", text, re.MULTILINE)
     if not target:
         raise InputError("the PTX has no .target directive")
-    _add_functions(reading, re.sub(rb"//[^\n]*", b"", text), f"compute_{target[1].decode()}", listed=True)
+    code = memoryview(re.sub(rb"//[^\n]*", b"", text))
+    _add_functions(reading, [Text(code, f"compute_{target[1].decode()}", reading.span.size, listed=True)])
     reading.image(CATEGORY, f"compute_{target[1].decode()}", reading.span.size, reading.span.size)
 
 
-def read_image(reading: Reading, text: memoryview, arch: str, stored: int, listed: bool) -> None:
-    _add_functions(reading, text, arch, listed)
-    reading.image(CATEGORY, arch, len(text), stored)
+def read_images(reading: Reading, texts: list[Text]) -> None:
+    _add_functions(reading, texts)
+    for text in texts:
+        reading.image(CATEGORY, text.arch, len(text.code), text.stored)
 
 
-def _add_functions(reading: Reading, text: bytes | memoryview, arch: str, listed: bool) -> None:
-    searchable = stringzilla.Str(text)
-    matches = []
-    for directive in (".entry", ".func")[: 1 + listed]:
-        position = -1
-        while (position := searchable.find(directive, position + 1)) >= 0:
-            if match := _DEFINITION.match(text, position):
-                matches.append(match)
-    reading.findings.ptx_kernels += [(match[2].decode(), arch) for match in matches if match[1] == b"entry"]
-    if matches and listed and reading.wanted.functions:
-        reading.findings.functions.extend(Functions.of(_function(match, arch, reading.member) for match in matches))
+def _add_functions(reading: Reading, texts: list[Text]) -> None:
+    rows = []
+    for code, arch, _, listed in texts:
+        searchable = stringzilla.Str(code)
+        for directive in (".entry", ".func")[: 1 + listed]:
+            position = -1
+            while (position := searchable.find(directive, position + 1)) >= 0:
+                match = _DEFINITION.match(code, position)
+                if match and match[1] == b"entry":
+                    reading.findings.ptx_kernels.append((match[2].decode(), arch))
+                if match and listed and reading.wanted.functions:
+                    rows.append(_function(match, arch, reading.member))
+    reading.findings.functions.extend(Functions.of(rows))
 
 
 def _function(match: re.Match[bytes], arch: str, member: str | None) -> Function:
