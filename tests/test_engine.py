@@ -5,8 +5,8 @@ from queue import SimpleQueue
 
 from support import BUILT
 
-from inspector.core.address import DEVICE
-from inspector.engine.messages import Finished
+from inspector.core.address import DEVICE, HOST
+from inspector.engine.messages import Finished, Overview
 from inspector.engine.workspace import Workspace
 
 
@@ -33,3 +33,17 @@ def test_a_closed_file_is_freed_though_the_engine_runs_without_automatic_collect
     finally:
         gc.enable()
         workspace.close()
+
+
+def test_missing_symbols_are_shown_before_many_host_symbols_are_named(monkeypatch):
+    monkeypatch.setattr("inspector.engine.workspace._MANY", 0)
+    messages = SimpleQueue()
+    workspace = Workspace(messages.put)
+    workspace.change({"open": [str(BUILT / "grid_user.o"), str(BUILT / "libgrid.so")]})
+    overviews = []
+    while not isinstance(message := messages.get(timeout=30), Finished):
+        overviews += [message] * isinstance(message, Overview)
+    workspace.close()
+    early, last = overviews[-2:]
+    assert (early.complete, last.complete) == (False, True) and early.missing == last.missing > 0
+    assert len(workspace.data.trees[HOST].table)

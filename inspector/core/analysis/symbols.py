@@ -81,7 +81,7 @@ class Stream(Table):
     """
 
     def __init__(self, listed: Sequence[Listing], names: Names, loader: Loader) -> None:
-        kinds = [(listing, bytes(flags for flags in _ALL_FLAGS if flags in listing.flags)) for listing in listed]
+        kinds = [(listing, bytes(set(listing.flags))) for listing in listed]
         samples = [listing._replace(symbols=[""] * len(flags), flags=flags) for listing, flags in kinds]
         blanks = [""] * sum(len(flags) for _, flags in kinds)
         super().__init__(_table(samples, blanks, blanks).columns)

@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 from inspector.core.errors import describe
 from inspector.core.readers import formats
-from inspector.core.readers.reading import Part, Reading
+from inspector.core.readers.reading import Part, Reading, joined
 from inspector.core.readers.span import Span
 from inspector.core.records import Findings, Wanted
 
@@ -32,14 +32,18 @@ def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Finding
     """What the parts hold, and batches of parts that are still to be read."""
     findings = Findings()
     left: list[Part] = []
+    held: list[Part] = []
     pending = parts[::-1]
     with _Files() as files:
-        while pending:
+        while pending or held:
+            if not pending:
+                pending, held = list(joined(held))[::-1], []
             children = _read(pending.pop(), files, wanted, findings, scratch)
-            if _weight(children) < _SHARED_FROM:
-                pending += reversed(children)
-            else:
+            if _weight(children) >= _SHARED_FROM:
                 left += children
+            elif children:
+                held += [child for child in children if child.joinable]
+                pending += [child for child in reversed(children) if not child.joinable]
     return findings, _batches(left) if left else []
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
-from typing import IO, Any, NamedTuple
+from itertools import groupby
+from operator import attrgetter
+from typing import IO, Any, NamedTuple, TypeVar
 
 from inspector.core import limits
 from inspector.core.errors import InputError, describe
@@ -14,7 +16,9 @@ from inspector.core.readers.span import Span
 from inspector.core.records import Findings, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
+_RUN_BYTES = 16 << 20  # small images are read together, as many as the processor's last cache holds
 _COPY_BYTES = 1 << 20
+Item = TypeVar("Item")
 
 
 class Part(NamedTuple):
@@ -30,10 +34,35 @@ class Part(NamedTuple):
     detail: Any = None  # for that reader
     incidental: bool = False  # came with a folder or an archive: if it is nothing we know, that is no error
     unpacked_size: int = 0  # memory needed to read it
+    joinable: bool = False  # its detail is a list, and its reader takes several such parts of a file as one
 
     @property
     def weight(self) -> int:
-        return max(self.size, self.unpacked_size)
+        return self.unpacked_size if self.joinable else max(self.size, self.unpacked_size)
+
+
+def in_runs(items: Iterable[Item], weigh: Callable[[Item], int]) -> Iterator[tuple[list[Item], int]]:
+    """Neighbours that are light enough to be read together, and their weight."""
+    run: list[Item] = []
+    total = 0
+    for item in items:
+        weight = weigh(item)
+        if run and total + weight > _RUN_BYTES:
+            yield run, total
+            run, total = [], 0
+        run.append(item)
+        total += weight
+    if run:
+        yield run, total
+
+
+def joined(parts: list[Part]) -> Iterator[Part]:
+    """Joinable parts with their neighbours in them, such as the device code of an archive's small objects."""
+    for _, alike in groupby(parts, attrgetter("path", "reader")):
+        for run, weight in in_runs(alike, attrgetter("weight")):
+            start, end = min(part.offset for part in run), max(part.offset + part.size for part in run)
+            detail = [item for part in run for item in part.detail]
+            yield run[0]._replace(offset=start, size=end - start, detail=detail, unpacked_size=weight)
 
 
 class Reading:
@@ -42,6 +71,12 @@ class Reading:
         self.member = part.member
         self.children: list[Part] = []
         self._scratch = scratch
+
+    def of_member(self, member: str | None) -> Reading:
+        """The same reading, for what came from one member of several."""
+        other = Reading(self.part, self.span, self.wanted, self.findings, self._scratch)
+        other.member = member
+        return other
 
     def recognised(self, format_name: str) -> None:
         if format_name not in self.findings.formats:

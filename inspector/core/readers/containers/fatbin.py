@@ -9,7 +9,7 @@ from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
 from inspector.core.readers.device.images import Image
 from inspector.core.readers.elf_tables import ET_REL, Elf
-from inspector.core.readers.reading import Reading
+from inspector.core.readers.reading import Reading, in_runs
 from inspector.core.readers.span import Span
 
 _MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"  # with version 1 and the header's size
@@ -17,7 +17,6 @@ _PTX, _CUBIN, _LTO_IR = 1, 2, 8
 _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
-_RUN_BYTES = 16 << 20  # neighbouring images are read together, as far as the processor's cache holds them
 _IMAGE_COST = 16 << 10  # what an image costs beyond its bytes
 _ALIGNMENT = 64
 
@@ -32,6 +31,7 @@ class _Entry(NamedTuple):
     packed_size: int
     listed: bool  # whether its functions are rows
     linked_only: bool
+    member: str | None
 
 
 _Fields = tuple[Any, ...]  # of an _Entry: plain tuples are made and sent several times faster
@@ -103,7 +103,7 @@ def _read_container(
         # PTX beside machine code would only repeat its kernels without figures.
         rows = listed and (kind == _CUBIN or not has_machine_code)
         if _is_needed(reading, kind, arch, rows, listed):
-            needed.append((*entry, rows, linked_only))
+            needed.append((*entry, rows, linked_only, reading.member))
         else:
             category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(kind, "other images") if listed else UNLINKED
             reading.image(category, arch, size, stored)
@@ -118,29 +118,21 @@ def _is_needed(reading: Reading, kind: int, arch: str, rows: bool, listed: bool)
 
 
 def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
-    runs: list[list[_Fields]] = []
-    weights: list[int] = []
-    for entry in entries:
-        weight = entry[2] + _IMAGE_COST
-        if not runs or weights[-1] + weight > _RUN_BYTES:
-            runs.append([])
-            weights.append(0)
-        runs[-1].append(entry)
-        weights[-1] += weight
-    for run, weight in zip(runs, weights, strict=True):
+    for run, weight in in_runs(entries, lambda entry: entry[2] + _IMAGE_COST):
         start, end = run[0][0], run[-1][0] + run[-1][1]
         part = span.part(start - span.offset, end - start, "a fat binary")
-        reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight)
+        reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight, joinable=True)
 
 
 def read_run(reading: Reading) -> None:
     stored = reading.span.whole()
-    for _, neighbours in groupby(map(_Entry._make, reading.part.detail), lambda entry: entry.kind):
+    rows_first = sorted(map(_Entry._make, reading.part.detail), key=lambda entry: not entry.listed)
+    for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
         entries = list(neighbours)
         # If one of them is damaged, each is read on its own.
         if len(entries) == 1 or not reading.attempt(_read_images, stored, entries):
             for entry in entries:
-                with reading.surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
+                with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
                     _read_images(reading, stored, [entry])
 
 
@@ -156,7 +148,7 @@ def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) ->
             compression.decompress(entry.method, payload, data[start : start + entry.size])
     if entries[0].kind == _PTX:
         texts = [
-            ptx.Text(data[start : start + entry.size], entry.arch, entry.stored, entry.listed)
+            ptx.Text(data[start : start + entry.size], entry.arch, entry.stored, entry.listed, entry.member)
             for entry, start in zip(entries, starts, strict=True)
         ]
         ptx.read_images(reading, texts)
@@ -164,8 +156,8 @@ def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) ->
     images = []
     for entry, start in zip(entries, starts, strict=True):
         if entry.linked_only and data[start + 16] == ET_REL:
-            reading.image(UNLINKED, entry.arch, entry.size, entry.stored)
+            reading.of_member(entry.member).image(UNLINKED, entry.arch, entry.size, entry.stored)
         else:
-            images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored))
+            images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored, entry.member))
     if images:
         cubin.read_images(reading, Span.over(data), images)

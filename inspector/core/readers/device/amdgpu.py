@@ -42,7 +42,7 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
     code_sizes = [code.get(row.symbol, 0) for row in rows]
     sizes: Any = [None] * len(rows), [None] * len(rows)
     if reading.wanted.sizes:
-        image = Images(span, [Image(elf, arch, stored)])
+        image = Images(span, [Image(elf, arch, stored, reading.member)])
         pieces = image_sizes.carved_pieces(image, code_sizes)
         sizes = [values.tolist() for values in image_sizes.account(reading, image, pieces, len(rows))]
     if reading.wanted.functions:

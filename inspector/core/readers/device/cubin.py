@@ -38,7 +38,7 @@ def read(reading: Reading) -> None:
     reading.recognised("cubin")
     buffer = Span.over(reading.span.whole())
     elf = Elf(buffer)
-    read_images(reading, buffer, [Image(elf, _arch_of(elf), buffer.size)])
+    read_images(reading, buffer, [Image(elf, _arch_of(elf), buffer.size, reading.member)])
 
 
 def read_images(reading: Reading, buffer: Span, images: Sequence[Image]) -> None:
@@ -121,8 +121,8 @@ class _Cubins:
         columns["kind"] = _picked(_KINDS, layout.is_kernel[order])
         if notes.any():
             columns["note"] = _picked(NOTES, notes[order])
-        if self._reading.member:
-            columns["member"] = [self._reading.member] * len(order)
+        if any(self._images.members):
+            columns["member"] = _picked(self._images.members, layout.images[order])
         return Functions(columns)
 
     def _shared_bytes(self, layout: Layout) -> Integers:
@@ -163,9 +163,9 @@ class _Cubins:
         names, chosen = list(compress(names, is_listed)), chosen[np.array(is_listed, bool)]
         symbols = symbols.take(chosen)
         flags = symbol_flags(symbols) | np.where(symbols["other"] & STO_ENTRY, records.KERNEL, 0).astype(np.uint8)
-        for own, arch, is_linked in zip(table.by_image(chosen), self._images.archs, self._is_linked, strict=True):
+        for image, own in enumerate(table.by_image(chosen)):
             if own.start < own.stop:
-                role = "library" if is_linked else "object"
-                self._reading.findings.tables.append(
-                    SymbolTable(role, "cuda", names[own], flags[own].tobytes(), self._reading.member, arch)
-                )
+                role = "library" if self._is_linked[image] else "object"
+                place = self._images.members[image], self._images.archs[image]
+                listed = SymbolTable(role, "cuda", names[own], flags[own].tobytes(), *place)
+                self._reading.findings.tables.append(listed)

@@ -103,12 +103,14 @@ def account(reading: Reading, images: Images, pieces: Pieces, functions: int) ->
     for side, (values, wholes) in enumerate(((pieces.sizes, images.sizes), (shares, images.stored))):
         totals[..., side] = np.bincount(groups, values, len(wholes) * width).reshape(-1, width)
         totals[:, _OVERHEAD * 2, side] += wholes - totals[..., side].sum(axis=1)
-    reading.findings.images += [(arch, reading.member) for arch in images.archs]
-    archs = np.array(images.archs)
-    for arch in dict.fromkeys(images.archs):
-        for group, (size, stored) in enumerate(totals[archs == arch].sum(axis=0).tolist()):
+    places = list(zip(images.archs, images.members, strict=True))
+    reading.findings.images += places
+    numbers = {place: number for number, place in enumerate(dict.fromkeys(places))}
+    by_place = np.zeros((len(numbers), width, 2), np.int64)
+    np.add.at(by_place, list(map(numbers.__getitem__, places)), totals)
+    for place, rows in zip(numbers, by_place.tolist(), strict=True):
+        for group, (size, stored) in enumerate(rows):
             if size or stored:
-                extent = _CATEGORIES[group >> 1], arch, reading.member, bool(group & 1)
-                reading.findings.extents.add(extent, size, stored)
-    own, stored = (np.bincount(pieces.owners + 1, values, functions + 1)[1:] for values in (pieces.sizes, shares))
-    return own.astype(np.int64), stored.astype(np.int64)
+                reading.findings.extents.add((_CATEGORIES[group >> 1], *place, bool(group & 1)), size, stored)
+    own, shared = (np.bincount(pieces.owners + 1, values, functions + 1)[1:] for values in (pieces.sizes, shares))
+    return own.astype(np.int64), shared.astype(np.int64)

@@ -23,6 +23,7 @@ class Image(NamedTuple):
     elf: Elf  # over a part of the buffer
     arch: str
     stored: int  # bytes in the file
+    member: str | None
 
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
@@ -74,7 +75,8 @@ class Images:
         self.data = buffer.whole()
         self.bytes = np.frombuffer(self.data, np.uint8)
         self.elves, self.archs = [image.elf for image in images], [image.arch for image in images]
-        places = [(elf.span.offset - buffer.offset, elf.span.size, stored) for elf, _, stored in images]
+        self.members = [image.member for image in images]
+        places = [(elf.span.offset - buffer.offset, elf.span.size, stored) for elf, _, stored, _ in images]
         self.starts, self.sizes, self.stored = np.array(places, np.int64).T
         if len({(elf.wide, elf.order) for elf in self.elves}) > 1:
             raise InputError("images of different word sizes must be read apart")

@@ -26,6 +26,7 @@ class Text(NamedTuple):
     arch: str
     stored: int
     listed: bool  # whether its functions are rows
+    member: str | None
 
 
 def read(reading: Reading) -> None:
@@ -36,19 +37,19 @@ def read(reading: Reading) -> None:
     if not target:
         raise InputError("the PTX has no .target directive")
     code = memoryview(re.sub(rb"//[^\n]*", b"", text))
-    _add_functions(reading, [Text(code, f"compute_{target[1].decode()}", reading.span.size, listed=True)])
+    _add_functions(reading, [Text(code, f"compute_{target[1].decode()}", reading.span.size, True, reading.member)])
     reading.image(CATEGORY, f"compute_{target[1].decode()}", reading.span.size, reading.span.size)
 
 
 def read_images(reading: Reading, texts: list[Text]) -> None:
     _add_functions(reading, texts)
     for text in texts:
-        reading.image(CATEGORY, text.arch, len(text.code), text.stored)
+        reading.of_member(text.member).image(CATEGORY, text.arch, len(text.code), text.stored)
 
 
 def _add_functions(reading: Reading, texts: list[Text]) -> None:
     rows = []
-    for code, arch, _, listed in texts:
+    for code, arch, _, listed, member in texts:
         searchable = stringzilla.Str(code)
         for directive in (".entry", ".func")[: 1 + listed]:
             position = -1
@@ -57,7 +58,7 @@ def _add_functions(reading: Reading, texts: list[Text]) -> None:
                 if match and match[1] == b"entry":
                     reading.findings.ptx_kernels.append((match[2].decode(), arch))
                 if match and listed and reading.wanted.functions:
-                    rows.append(_function(match, arch, reading.member))
+                    rows.append(_function(match, arch, member))
     reading.findings.functions.extend(Functions.of(rows))
 
 

@@ -1,0 +1,158 @@
+"""What is read, named or searched many at a time equals what each gives alone."""
+
+import csv
+import io
+import json
+import random
+import re
+import struct
+import subprocess
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BUILT, KINSPECT, needs, opened, picked, shell
+
+from inspector.core import packed, text_index
+from inspector.core.analysis import kernels
+from inspector.core.export import formats, text
+from inspector.core.functions import Function, Functions
+from inspector.core.names.families import families
+from inspector.core.names.structure import family
+from inspector.core.readers.device.spills import Spills
+from inspector.core.readers.elf_tables import packed_strings
+from inspector.core.readers.span import strings_at
+from inspector.core.records import Findings, Source
+
+CUBINS = {int(re.search(r"\d+", path.name)[0]): path.read_bytes() for path in sorted(BUILT.glob("sm_*.cubin"))}
+
+
+def fat_binary(images):
+    entries = b"".join(
+        struct.pack("<HHIQIIIIIIQQQ", 2, 0x101, 64, len(image), 0, 0, 0, sm, 0, 0, 0, 0, 0) + image
+        for sm, image in images
+    )
+    return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, len(entries)) + entries
+
+
+def archive(members):
+    headers = (f"{name + '/':48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2) for name, data in members)
+    return b"!<arch>\n" + b"".join(headers)
+
+
+def all_that_is_found(path):
+    report = opened(path, strict=False)
+    found = report.sources[0].findings
+    return Counter([
+        *found.functions, *found.spill_lines, *found.images, *{*found.archs_with_lines},
+        *((table.arch, table.member, table.flags, *table.names) for table in found.tables),
+        *((extent, *sizes) for extent, sizes in found.extents.items()),
+        *(re.sub(r"at byte [\d,]+", "", problem) for problem in found.problems),
+    ])  # fmt: skip
+
+
+def damaged(image, chance):
+    """In the section table, or in the symbols and attributes that come first."""
+    data = bytearray(image)
+    table = struct.unpack_from("<Q", data, 0x28)[0]
+    for _ in range(3):
+        at = chance.choice((chance.randrange(table, len(data)), chance.randrange(9000))) & ~3
+        data[at : at + 4] = chance.choice((b"\xff" * 4, bytes(4), struct.pack("<I", chance.randrange(1 << 17))))
+    return bytes(data)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_an_image_reads_the_same_whatever_its_neighbours_hold(write, seed):
+    chance = random.Random(seed)
+    images = chance.sample(sorted(CUBINS.items()), len(CUBINS))
+    if seed:
+        images[2] = images[2][0], damaged(images[2][1], chance)
+    members = [(f"m{sm}", fat_binary([(sm, image)])) for sm, image in images]
+    alone = sum((all_that_is_found(write("one.a", archive([member]))) for member in members), Counter())
+    together = all_that_is_found(write("all.a", archive(members)))
+    assert together == alone and sum(isinstance(item, Function) for item in together) > 40
+
+
+def test_damage_is_blamed_on_its_own_member(write):
+    members = [(name, fat_binary([(75, CUBINS[75][:size])])) for name, size in (("a", None), ("b", 999), ("c", None))]
+    report = opened(write("lib.a", archive(members)), strict=False)
+    assert [problem.split(": ")[1] for problem in report.problems] == ["b"]
+    assert set(picked(report.kernels(), "member", "copies")) == {("a", 2)}
+
+
+@given(st.lists(st.integers(0, 30)), st.lists(st.tuples(st.integers(0, 32), st.integers(0, 9))))
+def test_spills_are_summed_over_any_ranges(offsets, ranges):
+    offsets = np.array(sorted(offsets), np.int64)
+    spills = Spills(offsets, np.full(len(offsets), 200, np.uint8), offsets.astype(np.uint8), offsets == 3)
+    starts, lengths = np.array(ranges, np.int64).reshape(-1, 2).T
+    inside = [[at for at in offsets.tolist() if start <= at < start + length] for start, length in ranges]
+    expected = [[200 * len(own) for own in inside], list(map(sum, inside)), [own.count(3) for own in inside]]
+    assert [totals.tolist() for totals in spills.totals(starts, starts + lengths)] == expected
+
+
+def test_rows_that_differ_stay_apart_though_their_hashes_are_equal():
+    rows = [Function("f", code_bytes=size) for size in (0, 2**61 - 1, 0)]
+    findings = Findings()
+    findings.functions = Functions.of(rows)
+    assert hash(rows[0]) == hash(rows[1])
+    assert list(kernels.merge([Source("a", "a", 0, findings)]).rows) == [rows[0]._replace(copies=2), rows[1]]
+
+
+PIECES = st.sampled_from(
+    [*"<>(){}, *&\n%é7", "a", "::", "void ", "operator", "operator<", "(anonymous namespace)", " (.cold)", "->", " < "]
+)
+
+
+@given(st.lists(st.lists(PIECES, max_size=14).map("".join), max_size=6))
+def test_families_of_many_names(names):
+    names += ["void n::f<a<" + "b<" * depth + "int" + ">" * depth + ">>(int)" for depth in (0, 11, 30, 60)]
+    assert families(names) == list(map(family, names)) and families(names)[-2] == "n::f"
+
+
+@given(st.lists(st.binary(max_size=4), min_size=1), st.data())
+def test_packed_names(pieces, data):
+    table = b"\0".join([*pieces, b""])
+    offsets = data.draw(st.lists(st.integers(0, len(table) - 1)))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(packed, "BLOCK", 3)
+        names = packed.Packed(packed_strings(table, np.array(offsets, np.uint32)))
+        in_blocks = [name for block in packed.in_blocks(names) for name in block]
+    expected = [table[at:].partition(b"\0")[0].decode(errors="replace") for at in offsets]
+    assert in_blocks == list(names) == strings_at(table, offsets) == expected
+
+
+@given(st.lists(st.tuples(st.text("abAé<", max_size=8), st.booleans())), st.text("abé<", min_size=1, max_size=4))
+def test_search_in_pieces(rows, word):
+    texts, among = [name for name, _ in rows], np.array([wanted for _, wanted in rows], bool)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(text_index, "_PIECE", 3)
+        index = text_index.TextIndex(texts)
+        assert index.holding(word, among).tolist() == [wanted and word in name.lower() for name, wanted in rows]
+        for pattern in (f"^{word}", f"{word}?b", f"{word}{{0}}A$", f"{word}|aa", f"{word}.*b"):
+            expected = [wanted and bool(re.search(pattern, name, re.IGNORECASE)) for name, wanted in rows]
+            assert index.matching(pattern, among).tolist() == expected
+
+
+@needs("gcc")
+def test_symbols_that_workers_write_equal_the_whole_table(write, tmp_path):
+    hostile = "_Z1f" + "P" * 30_000 + "i"
+    symbols = [f"_ZN1n5f{number:04}IiEEvT_" for number in range(9000)]
+    symbols[5000] = hostile
+    write("a.s", "".join(f"{f'.globl {symbol}' * (at % 3 > 0)}\n{symbol}:\n" for at, symbol in enumerate(symbols)))
+    shell("gcc -c a.s", tmp_path)
+    paths = tmp_path / "a.o", BUILT / "libspills.so"
+    report = opened(*paths, strict=False)
+    table = report.symbols()
+
+    def printed(*options):
+        result = subprocess.run([*KINSPECT, "symbols", *options, *paths], capture_output=True)
+        assert (result.returncode, b"stay mangled" in result.stderr) == ((2, True) if report.problems else (0, False))
+        return result.stdout.decode()
+
+    assert json.loads(printed("--format", "json"))["rows"] == list(table) and len(table) > len(symbols)
+    assert printed("--format", "csv") == "".join(formats.as_csv(table))
+    assert printed() == "".join(text.as_text(table.only(("side", "defined", "binding", "source", "name"))))
+    chosen = csv.DictReader(io.StringIO(printed("--format", "csv", "--filter", "family:n::f899")))
+    assert sorted(row["name"] for row in chosen) == [f"void n::f899{digit}<int>(int)" for digit in range(10)]
