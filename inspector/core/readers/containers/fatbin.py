@@ -125,23 +125,23 @@ def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
 
 
 def read_run(reading: Reading) -> None:
-    stored = reading.span.whole()
     rows_first = sorted(map(_Entry._make, reading.part.detail), key=lambda entry: not entry.listed)
     for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
         entries = list(neighbours)
         # If one of them is damaged, each is read on its own.
-        if len(entries) == 1 or not reading.attempt(_read_images, stored, entries):
+        if len(entries) == 1 or not reading.attempt(_read_images, entries):
             for entry in entries:
                 with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
-                    _read_images(reading, stored, [entry])
+                    _read_images(reading, [entry])
 
 
-def _read_images(reading: Reading, stored: memoryview, entries: list[_Entry]) -> None:
+def _read_images(reading: Reading, entries: list[_Entry]) -> None:
     """All of one kind."""
-    payloads = [stored[entry.offset - reading.span.offset :][: entry.packed_size] for entry in entries]
+    span = reading.span
+    payloads = (span.view(entry.offset - span.offset, entry.packed_size, "an image") for entry in entries)
     starts = [0, *accumulate(entry.size + -entry.size % _ALIGNMENT for entry in entries[:-1])]
     if len(entries) == 1 and not entries[0].method:
-        data = payloads[0]
+        data = next(payloads)
     else:
         data = compression.buffer(starts[-1] + entries[-1].size)
         for entry, payload, start in zip(entries, payloads, starts, strict=True):
