@@ -9,6 +9,7 @@ import argparse
 import compileall
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -52,15 +53,39 @@ def write_link_failure(path, library):
     return path
 
 
+def write_archive(path):
+    """A static library of 2,000 small CUDA objects."""
+    data = (BUILT / "device_user.o").read_bytes()
+    with path.open("wb") as file:
+        file.write(b"!<arch>\n")
+        for number in range(2000):
+            file.write(f"{f'u{number}.o/':48}{len(data):<10}`\n".encode() + data)
+    return path
+
+
+def write_copies(folder, library):
+    folder.mkdir()
+    for number in range(10):
+        shutil.copyfile(library, folder / f"lib{number}.so")
+    return folder
+
+
 def comparisons(find, scratch):
     """Group, input, our command and the peer's. Inputs are made only when a group is wanted."""
+    kernels, cuobjdump = "kinspect kernels --format csv {}", "cuobjdump -res-usage {} | c++filt"
     for group, names in (("kernels", LARGE), ("untuned", UNTUNED)):
         for name in names:
-            yield group, name, find(name), "kinspect kernels --format csv {}", "cuobjdump -res-usage {} | c++filt"
+            yield group, name, find(name), kernels, cuobjdump
+    yield "archive", "2,000 objects", lambda: write_archive(scratch / "a.a"), kernels, cuobjdump
+    if sparse := find("libcusparse.so.12"):
+        each = "for f in {}/*; do cuobjdump -res-usage $f; done | c++filt"
+        yield "tenfold", "10 copies of cuSPARSE", lambda: write_copies(scratch / "ten", sparse()), kernels, each
+        yield "cores", "libcusparse.so.12", sparse, kernels, f"KINSPECT_JOBS=1 {kernels}"
     for name in LARGE:
         yield "sizes", name, find(name), "kinspect sizes {}", "cubloaty {}"
     yield "curand", "libcurand.so.10", find("libcurand.so.10"), "kinspect kernels {}", "cubloaty {}"
     yield "symbols", "libtorch_cpu.so", find("libtorch_cpu.so"), "kinspect symbols {}", "nm -C {}"
+    yield "csv symbols", "libtorch_cpu.so", find("libtorch_cpu.so"), "kinspect symbols --format csv {}", "nm -C {}"
     grep = "grep -c -E 'undefined|spill' {}"
     yield "log", "200 MB, 4,000 kernels", lambda: write_log(scratch / "a.log", 1000), "kinspect kernels {}", grep
     yield "dense log", "200 MB, all ptxas", lambda: write_log(scratch / "a.log", 0), "kinspect kernels {}", grep
