@@ -7,7 +7,7 @@ from itertools import repeat
 from operator import is_not
 from typing import Any, NamedTuple
 
-from inspector.core.table import taker
+from inspector.core.table import Choice
 
 
 class Function(NamedTuple):
@@ -69,7 +69,7 @@ class Functions:
         """Interned, the symbols that many parts of a file share are kept once, and compare at a glance."""
         self.columns = {**state["columns"], "symbol": list(map(sys.intern, state["columns"]["symbol"]))}
 
-    def column(self, name: str) -> list[Any]:
+    def column(self, name: str) -> Sequence[Any]:
         return self.columns[name] if name in self.columns else [Function._field_defaults[name]] * len(self)
 
     def fields(self, *names: str) -> Iterator[tuple[Any, ...]]:
@@ -77,34 +77,35 @@ class Functions:
         return zip(*map(self.column, names), strict=True)
 
     def extend(self, other: "Functions") -> None:
-        self.columns = {name: self.column(name) for name in self.columns | other.columns}
+        added = {name: list(self.column(name)) for name in other.columns if name not in self.columns}
+        self.columns.update(added)
         for name, values in self.columns.items():
             values += other.column(name)
 
-    def take(self, indexes: Sequence[int]) -> "Functions":
-        return _Chosen(self, indexes)
+    def take(self, choice: Choice) -> "Functions":
+        return _Chosen(self, choice)
 
 
 class _Chosen(Functions):
-    """Some rows of other functions. A column is copied when it is read, so choosing twice costs no more than once."""
+    """Some rows of other functions, to be read only. A column is copied on use, so choosing twice costs as once."""
 
-    def __init__(self, whole: Functions, indexes: Sequence[int]) -> None:
-        self._whole, self._indexes, self._take = whole, indexes, taker(indexes)
-        self._copied: dict[str, list[Any]] = {}
+    def __init__(self, whole: Functions, choice: Choice) -> None:
+        self._whole, self._choice = whole, choice
+        self._copied: dict[str, Sequence[Any]] = {}
 
     @cached_property
-    def columns(self) -> dict[str, list[Any]]:  # type: ignore[override]
+    def columns(self) -> dict[str, Sequence[Any]]:  # type: ignore[override]
         return {name: self.column(name) for name in self._whole.columns}
 
     def __len__(self) -> int:
-        return len(self._indexes)
+        return len(self._choice.indexes)
 
-    def column(self, name: str) -> list[Any]:
+    def column(self, name: str) -> Sequence[Any]:
         if name not in self._whole.columns:
             return [Function._field_defaults[name]] * len(self)
         if name not in self._copied:
-            self._copied[name] = self._take(self._whole.columns[name])
+            self._copied[name] = self._choice(self._whole.columns[name])
         return self._copied[name]
 
-    def take(self, indexes: Sequence[int]) -> Functions:
-        return _Chosen(self._whole, taker(indexes)(self._indexes))
+    def take(self, choice: Choice) -> Functions:
+        return _Chosen(self._whole, Choice(choice(self._choice.indexes)))

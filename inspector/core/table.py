@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -11,12 +12,20 @@ Row = dict[str, Any]
 _BLOCK_ROWS = 500  # few enough for the processor's cache
 
 
-def taker(indexes: Sequence[int]) -> Callable[[Sequence[Any]], list[Any]]:
-    """A function that gives a column's values at the indexes."""
-    if len(indexes) < 2:  # where itemgetter gives no tuple
-        return lambda values: [values[index] for index in indexes]
-    getter = itemgetter(*array("q", indexes))  # made anew, the numbers lie in memory in the order of their use
-    return lambda values: list(getter(values))
+class Choice:
+    """Some indexes. Called with a column, it gives the values there."""
+
+    def __init__(self, indexes: Sequence[int]) -> None:
+        self.indexes = indexes
+
+    def __call__(self, values: Sequence[Any]) -> Sequence[Any]:
+        if len(self.indexes) < 2:  # where itemgetter gives no tuple
+            return tuple(values[index] for index in self.indexes)
+        return self._getter(values)
+
+    @cached_property
+    def _getter(self) -> Callable[[Sequence[Any]], Sequence[Any]]:
+        return itemgetter(*array("q", self.indexes))  # made anew, the numbers lie in memory in the order of their use
 
 
 class Table:
@@ -40,7 +49,7 @@ class Table:
         return {name: values[index] for name, values in self.columns.items()}
 
     def take(self, indexes: Sequence[int]) -> Table:
-        return Table(dict(zip(self.columns, map(taker(indexes), self.columns.values()), strict=True)))
+        return Table(dict(zip(self.columns, map(Choice(indexes), self.columns.values()), strict=True)))
 
     def only(self, names: Iterable[str]) -> Table:
         return Table({name: self.columns[name] for name in names})

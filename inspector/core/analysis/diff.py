@@ -11,7 +11,7 @@ from inspector.core.arch import natural
 from inspector.core.functions import Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.table import Row, Table
+from inspector.core.table import Choice, Row, Table
 
 FIGURES = (
     "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes", "total_stack_bytes",
@@ -39,7 +39,7 @@ def changed_pairs(old: Merged, new: Merged) -> list[Pair]:
     suspects = {key[0] for key in keyed[0].keys() ^ keyed[1].keys()}
     functions: dict[str, tuple[list[Function], list[Function]]] = {}
     for side, (rows, positions) in enumerate(zip((old.rows, new.rows), keyed, strict=True)):
-        for row in rows.take([at for key, at in positions.items() if key[0] in suspects]):
+        for row in rows.take(Choice([at for key, at in positions.items() if key[0] in suspects])):
             functions.setdefault(stable[row.symbol], ([], []))[side].append(row)
     return [pair for before, after in functions.values() for pair in _pairs_of_function(before, after)]
 

@@ -11,7 +11,7 @@ from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
 from inspector.core.records import Findings, Source
-from inspector.core.table import Table, taker
+from inspector.core.table import Choice, Table
 
 COLUMNS = (
     "symbol", "name", "family", "kind", "arch", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes",
@@ -31,12 +31,12 @@ class Merged(NamedTuple):
     """Parallel lists: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
 
     rows: Functions
-    sources: list[str]
-    logs: list[str | None]
+    sources: Sequence[str]
+    logs: Sequence[str | None]
 
     def take(self, indexes: Sequence[int]) -> "Merged":
-        take = taker(indexes)
-        return Merged(self.rows.take(indexes), take(self.sources), take(self.logs))
+        choice = Choice(indexes)
+        return Merged(self.rows.take(choice), choice(self.sources), choice(self.logs))
 
 
 def merge(sources: Iterable[Source]) -> Merged:
@@ -51,8 +51,9 @@ def merge(sources: Iterable[Source]) -> Merged:
             logs += [row["log"] for row in saved]
         else:
             labels += [source.label] * len(functions)
-            logs += [source.label if line else None for line in functions.column("log_line")]
-    merged = _without_repeats(Merged(rows, labels, logs))
+            lines = functions.columns.get("log_line")
+            logs += [source.label if line else None for line in lines] if lines else [None] * len(functions)
+    merged = _without_repeats(rows, labels, logs)
     return _completed(merged) if any(merged.logs) and len(set(merged.sources)) > 1 else merged
 
 
@@ -77,15 +78,16 @@ def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names:
         yield source._replace(findings=findings)
 
 
-def _without_repeats(merged: Merged) -> Merged:
+def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]) -> Merged:
     """Fold each repeat into the first row like it."""
-    rows, sources, logs = merged
+    merged = Merged(rows, sources, logs)
     firsts, repeats = _repeats([values for name, values in rows.columns.items() if name in _IDENTITY])
     if not repeats:
         return merged
-    rows.columns["copies"] = rows.column("copies")
+    rows.columns["copies"] = list(rows.column("copies"))
     counted = [rows.columns[name] for name in ("copies", "size_bytes", "stored_bytes") if name in rows.columns]
-    members, lines, is_logged = rows.column("member"), rows.column("log_line"), logs.copy()
+    members, lines = (rows.columns.get(name) or [None] * len(rows) for name in ("member", "log_line"))
+    is_logged = logs.copy()
     holders: dict[int, list[str]] = {}
     for index in repeats:
         first = firsts[index]
@@ -112,7 +114,7 @@ def _repeats(columns: list[list[Any]]) -> tuple[list[int], list[int]]:
         seen: dict[object, int] = {}
         firsts = list(map(seen.setdefault, map(digest, zip(*columns, strict=True)), count()))
         repeats = list(compress(count(), map(ne, firsts, count())))
-        later, earlier = taker(repeats), taker([firsts[index] for index in repeats])
+        later, earlier = Choice(repeats), Choice([firsts[index] for index in repeats])
         if all(later(values) == earlier(values) for values in columns):
             break
     return firsts, repeats
@@ -128,7 +130,7 @@ def _joined(labels: list[str]) -> str:
 
 def _completed(merged: Merged) -> Merged:
     """Fold each row of a log into the row of another source that agrees with it."""
-    rows, sources, logs = list(merged.rows), merged.sources, merged.logs
+    rows, sources, logs = list(merged.rows), list(merged.sources), list(merged.logs)
     from_logs = [index for index, log in enumerate(logs) if log and sources[index] == log]
     hosts: dict[str, list[int]] = {rows[index].symbol: [] for index in from_logs}
     folded = set(from_logs)

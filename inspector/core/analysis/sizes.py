@@ -9,7 +9,7 @@ from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.readers.reading import UNPACKED
 from inspector.core.records import Extents, Source
-from inspector.core.table import Table
+from inspector.core.table import Choice, Table
 
 GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")
 HOST = "host code and other data"
@@ -49,7 +49,7 @@ def _pieces(sources: Sequence[Source], with_functions: bool) -> Table:
         if with_functions:
             functions = source.findings.functions
             sized = [at for at, size in enumerate(functions.column("size_bytes")) if size is not None]
-            rows.extend(functions.take(sized))
+            rows.extend(functions.take(Choice(sized)))
             categories += ["functions"] * (len(rows) - len(categories))
         rest, totals = source.size, Extents()
         for (category, arch, member, owned), (size, stored) in source.findings.extents.items():

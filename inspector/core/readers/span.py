@@ -128,5 +128,8 @@ def strings_at(table: bytes, offsets: list[int]) -> list[str]:
     """The NUL-terminated strings that start at the offsets."""
     ends = list(map(table.find, repeat(0), offsets))
     check_strings(len(table), -1 not in ends, sum(ends) - sum(offsets))
-    pieces = map(table.__getitem__, map(slice, offsets, ends))
-    return b"\0".join(pieces).decode(errors="replace").split("\0") if offsets else []
+    pieces = list(map(table.__getitem__, map(slice, offsets, ends)))
+    # A name that many architectures share is decoded, sent and kept once.
+    distinct = dict.fromkeys(pieces)
+    names = dict(zip(distinct, b"\0".join(distinct).decode(errors="replace").split("\0"), strict=False))
+    return list(map(names.__getitem__, pieces))

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
 from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
-from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, known
+from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, known, picked
 from inspector.core.readers.device.nvinfo import Attributes
 from inspector.core.readers.elf_tables import (
     ET_REL,
@@ -66,10 +65,6 @@ def _sm(arch: str) -> int:
     return gpu.major * 10 + gpu.minor
 
 
-def _picked(values: Sequence[Any], indexes: Any) -> list[Any]:
-    return list(map(values.__getitem__, indexes.tolist()))
-
-
 class _Cubins:
     def __init__(self, reading: Reading, images: Images) -> None:
         self._reading, self._images = reading, images
@@ -116,13 +111,13 @@ class _Cubins:
         order = np.lexsort((~layout.is_owner, layout.images))
         order = order[is_listed[order]]
         columns = {name: known(values[order]) for name, values in figures.items()}
-        columns["symbol"] = _picked(layout.names, order)
-        columns["arch"] = _picked(self._images.archs, layout.images[order])
-        columns["kind"] = _picked(_KINDS, layout.is_kernel[order])
+        columns["symbol"] = picked(layout.names, order)
+        columns["arch"] = picked(self._images.archs, layout.images[order])
+        columns["kind"] = picked(_KINDS, layout.is_kernel[order].astype(np.int64))
         if notes.any():
-            columns["note"] = _picked(NOTES, notes[order])
+            columns["note"] = picked(NOTES, notes[order])
         if any(self._images.members):
-            columns["member"] = _picked(self._images.members, layout.images[order])
+            columns["member"] = picked(self._images.members, layout.images[order])
         return Functions(columns)
 
     def _shared_bytes(self, layout: Layout) -> Integers:
@@ -135,7 +130,7 @@ class _Cubins:
         stated = images.sections["size"][sections].astype(np.int64).tolist()
         sizes = np.zeros(len(layout.texts) + 1, np.int64)
         users = layout.by_text[images.numbering.joint(image, images.sections["info"][sections])]
-        sizes[users] = list(map(own_shared_bytes, stated, _picked(archs, image)))
+        sizes[users] = list(map(own_shared_bytes, stated, picked(archs, image)))
         return sizes[:-1]
 
     def _add_lines(self, layout: Layout, spills: CubinSpills, spilling: Integers) -> None:
@@ -144,7 +139,7 @@ class _Cubins:
             spills_in = np.bincount(layout.images[spilling], minlength=len(images.archs)) > 0
             sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
             lined = images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]]
-            reading.findings.archs_with_lines += dict.fromkeys(_picked(images.archs, lined[spills_in[lined]]))
+            reading.findings.archs_with_lines += dict.fromkeys(picked(images.archs, lined[spills_in[lined]]))
         if reading.wanted.spill_lines:
             from inspector.core.readers.device.lines import spill_lines
 

@@ -1,12 +1,11 @@
 """Where the functions of some cubins lie: each in a text section of its own, or inside its kernel's."""
 
 import re
-import sys
 from itertools import compress
 
 import numpy as np
 
-from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols
+from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, picked
 from inspector.core.readers.elf_tables import STT_FUNC
 
 STO_ENTRY = 0x10
@@ -28,13 +27,12 @@ class Layout:
         inner = (~is_owner & is_owned[texts]).nonzero()[0]
         callees = _callee_names(symbols.names(defined[inner]), is_annotated[texts[inner]].tolist())
         listed = np.concatenate([is_owner.nonzero()[0], inner[np.array(list(map(bool, callees)), bool)]])
-        # Interned, a name that many architectures share is sent, hashed and kept once.
-        names = list(map(sys.intern, symbols.names(defined[is_owner]) + list(compress(callees, callees))))
+        names = symbols.names(defined[is_owner]) + list(compress(callees, callees))
         offsets = symbols.all["value"][defined[listed]] * ~is_owner[listed]
         order = np.lexsort((offsets, named[listed]))
         listed, offsets = listed[order], offsets[order]
 
-        self.names: list[str] = list(map(names.__getitem__, order.tolist()))
+        self.names: list[str] = picked(names, order)
         self.symbols, self.texts, self.is_owner = defined[listed], texts[listed], is_owner[listed]
         self.images = symbols.numbering.image[self.symbols]
         self.owners = self.is_owner.nonzero()[0][self.is_owner.cumsum() - 1]

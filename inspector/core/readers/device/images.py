@@ -39,6 +39,10 @@ def starts_run(values: Integers) -> Mask:
     return differs
 
 
+def picked(values: Sequence[str | None], indexes: Integers) -> list[Any]:
+    return np.fromiter(values, object, len(values)).take(indexes).tolist()  # type: ignore[no-any-return]
+
+
 def known(figures: Integers) -> list[Any]:
     """With None for the unknown ones."""
     is_unknown = figures < 0
