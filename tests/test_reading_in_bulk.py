@@ -19,6 +19,7 @@ from inspector.core import packed, text_index
 from inspector.core.analysis import kernels
 from inspector.core.export import formats, text
 from inspector.core.functions import Function, Functions
+from inspector.core.names.demangle import demangle_all
 from inspector.core.names.families import families
 from inspector.core.names.structure import family
 from inspector.core.readers.device.spills import Spills
@@ -109,6 +110,11 @@ PIECES = st.sampled_from(
 def test_families_of_many_names(names):
     names += ["void n::f<a<" + "b<" * depth + "int" + ">" * depth + ">>(int)" for depth in (0, 11, 30, 60)]
     assert families(names) == list(map(family, names)) and families(names)[-2] == "n::f"
+
+
+def test_names_stay_in_line_around_those_that_do_not_demangle():
+    names = {"_Z1fv": "f()", "_Zbad": "_Zbad", "i": "i", "_Z1gv$1": "g() [clone $1]", "_Z1hv@V1": "h()", "_Z1kv": "k()"}
+    assert demangle_all(list(names) * 2) == list(names.values()) * 2
 
 
 @given(st.lists(st.binary(max_size=4), min_size=1), st.data())

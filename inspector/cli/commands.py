@@ -143,11 +143,12 @@ class Commands:
         if not all(any(source.findings.formats for source in side.sources) for side in (old, new)):
             return Result("")  # everything would look added or removed
         table = old.diff(new, self._filter)
-        families = diff.by_family(table)
         headline = diff.headline(table)
         if options.by == "family":
+            families = diff.by_family(table)
             return Result(families, (*list(families.columns)[1:], "family"), headline, headline=headline)
-        return Result(table, diff.SHOWN, headline, headline=headline, appendix=("Totals by family", families))
+        appendix = ("Totals by family", diff.by_family(table)) if options.format == "markdown" else None
+        return Result(table, diff.SHOWN, headline, headline=headline, appendix=appendix)
 
     def check(self) -> Result:
         from inspector.core.analysis.rules import LIMITS, Rules, read_rules

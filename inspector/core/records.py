@@ -35,6 +35,9 @@ KERNEL = 32
 UNSTATED = 64  # the input does not say whether it is defined
 
 
+HOST_PLATFORMS = "elf", "pe", "macho"
+
+
 class SymbolTable(NamedTuple):
     """The symbols of one host binary or one device image."""
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol, TypeVar
 from inspector.core.errors import InputError
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.pool import Call, Crash
-from inspector.core.names.demangle import demangle, is_tame
+from inspector.core.names.demangle import demangle_all, is_tame
 from inspector.core.names.families import families
 from inspector.core.packed import BLOCK
 
@@ -101,7 +101,7 @@ def _as_they_are(chunk: Symbols, described: Described) -> Described:
 
 def _describe(chunk: Chunk, work: Callable[[Chunk, Described], Result], with_families: bool) -> Result | InputError:
     try:
-        names = list(map(demangle, chunk))
+        names = demangle_all(list(chunk))
     except InputError as error:  # a name is past the limits
         return error
     return work(chunk, (names, families(names) if with_families else []))

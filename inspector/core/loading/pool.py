@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     Process = subprocess.Popen[bytes] | Fork
 
 _MEMORY_LIMIT = 8 << 30
-HEAVY_BYTES = 64 << 20  # calls that need this much share an allowance
+HEAVY_BYTES = 32 << 20  # calls that need this much share an allowance
 _ALLOWANCE_PER_WORKER = 100 << 20
 
 

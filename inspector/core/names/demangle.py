@@ -24,14 +24,25 @@ def demangle(symbol: str) -> str:
 
     Raises InputError for a name past the limits.
     """
-    if symbol.startswith("_Z") and len(symbol) <= limits.MANGLED_LENGTH:  # nearly all symbols take this path
+    return demangle_all([symbol])[0]
+
+
+def demangle_all(symbols: list[str]) -> list[str]:
+    """Nearly all symbols need only the native call, and are spared any Python."""
+    plain = [symbol if symbol.startswith("_Z") and len(symbol) <= limits.MANGLED_LENGTH else "" for symbol in symbols]
+    if stringzilla.contains("".join(plain).encode(errors="replace"), b"_INTERNAL_"):
+        plain = ["" if "_INTERNAL_" in symbol else symbol for symbol in plain]
+    found: list[str | None] = []
+    attempts = map(pycxxfilt.itanium_demangle, plain)
+    while len(found) < len(plain):
         try:
-            name = pycxxfilt.itanium_demangle(symbol)
-        except ValueError:
-            name = None
-        if name and not stringzilla.contains(symbol, "_INTERNAL_"):
-            return name if len(name) <= limits.DEMANGLED_LENGTH else _refuse()
-    return _demangle_any(symbol)
+            found += attempts
+        except ValueError:  # the names before this one have been added, and the rest follow
+            found.append(None)
+    names = [name or _demangle_any(symbol) for name, symbol in zip(found, symbols, strict=True)]
+    if max(map(len, filter(None, found)), default=0) > limits.DEMANGLED_LENGTH:
+        _refuse()
+    return names
 
 
 def _refuse() -> NoReturn:

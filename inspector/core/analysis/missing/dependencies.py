@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inspector.core.analysis.missing import runtime, search_path
-from inspector.core.records import Source, SymbolTable, Wanted
+from inspector.core.records import HOST_PLATFORMS, Source, SymbolTable, Wanted
 
 EXPORTS = Wanted(device_code=False, functions=False, symbols=True, private_symbols=False)
 
@@ -32,7 +32,7 @@ class Dependencies:
         self._found: dict[tuple[int, str], Unit | None] = {}  # by the needing table's identity, and the name
         self._by_path = {os.path.realpath(unit.table.path): [unit] for unit in opened if unit.table.path}
         self._by_name = {(unit.world, name): unit for unit in reversed(opened) for name in _names(unit)}
-        level: list[tuple[Unit, ...]] = [(unit,) for unit in opened if unit.table.platform in ("elf", "pe", "macho")]
+        level: list[tuple[Unit, ...]] = [(unit,) for unit in opened if unit.table.platform in HOST_PLATFORMS]
         while level:
             level = self._follow(level, folders, read)
 

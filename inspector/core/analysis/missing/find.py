@@ -41,7 +41,7 @@ def logged(sources: Sequence[Source]) -> list[Need]:
 def on_host(opened: list[Unit], dependencies: Dependencies) -> list[Need]:
     worlds: dict[tuple[str, str | None], _World] = {}
     for unit in (*opened, *dependencies.units):
-        if unit.table.platform in ("elf", "pe", "macho"):
+        if unit.table.platform in records.HOST_PLATFORMS:
             worlds.setdefault(unit.world, _World(dependencies)).add(unit)
     return [need for unit in opened if unit.world in worlds for need in worlds[unit.world].needs(unit)]
 

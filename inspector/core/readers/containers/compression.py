@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from inspector.core import limits
 from inspector.core.errors import InputError
 
-_SMALL_BYTES = 48 << 20  # a larger buffer is kept only while large images follow each other
+_SMALL_BYTES = 32 << 20  # a larger buffer is kept only while large images follow each other
 _reused: list[NDArray[np.uint8]] = []
 
 
