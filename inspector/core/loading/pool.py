@@ -80,9 +80,9 @@ class Pool:
                         self._ready.append(forking.Fork())
                         self._processes.append(self._ready[-1])
                 return
-        for _ in range(1, count) if warm_up else ():
-            assert warm_up
-            self.submit(Call(None, warm_up, ()))
+        if warm_up:  # in all but the process that is first to get real work
+            for _ in range(1, count):
+                self.submit(Call(None, warm_up, ()))
 
     def submit(self, call: Call) -> None:
         self._unfinished += 1
