@@ -259,3 +259,10 @@ def test_healthy_libraries_lack_nothing(tmp_path, write):
     shell("g++ -c -fPIC -fstack-protector-all a.cpp && g++ a.o -o program && g++ -shared a.o -o lib.so", tmp_path)
     for path in (*modules, tmp_path / "a.o", tmp_path / "program", tmp_path / "lib.so", "libspills.so"):
         assert list(opened(path).missing()) == []
+
+
+def test_the_shared_memory_relocations_of_hand_assembled_kernels_are_not_missing(write):
+    log = "arch = sm_80\nsymbols:\n" + "".join(
+        f"STT_NOTYPE STB_GLOBAL STO_NONE U {name}\n" for name in ("shmem_reloc_gemm", "helper")
+    )
+    assert [row["name"] for row in opened(write("a.txt", log)).missing()] == ["helper"]

@@ -109,6 +109,7 @@ def _write(result: Result, options: Namespace, inputs: list[str]) -> None:
 def main() -> NoReturn:
     gc.disable()  # results hold no cycles, and collection would walk millions of tuples
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    bytes(4 << 20)  # once glibc has freed such a block, it keeps freed memory instead of faulting it in again
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy would start a thread for each core
     status = run(sys.argv[1:], may_fork=True)
     sys.stderr.flush()

@@ -20,6 +20,7 @@ Progress = Callable[[float, str], None]  # the fraction done and what is being d
 
 _LIGHT_BYTES = 512 << 10
 _BYTES_PER_WORKER = 1 << 20
+_LARGE_LOG_BYTES = 16 << 20
 _EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
 
 
@@ -66,6 +67,7 @@ class Loader:
             findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
             gathered[number][position] = findings
             weight = sum(batch.weight for batch in batches)
+            # Large images must take turns, so they start first.
             for index, batch in sorted(enumerate(batches), key=lambda item: item[1].memory < HEAVY_BYTES):
                 self._submit((number, (*position, index), share * batch.weight / weight), batch, wanted)
             done += 0 if batches else share
@@ -83,8 +85,9 @@ class Loader:
         total, only_logs = sum(item.size for item in items), all(are_logs.values())
         # No native code parses a log, and one log keeps only one process busy.
         light = not self.isolated and (total < _LIGHT_BYTES or (only_logs and len(items) == 1))
-        if not light and are_logs:
-            count = len(are_logs) if only_logs else 1 + total // _BYTES_PER_WORKER
+        # A large log will need workers for its names, and they are best made while this process is small.
+        if are_logs and (not light or total > _LARGE_LOG_BYTES):
+            count = len(are_logs) + total // _LARGE_LOG_BYTES if only_logs else 1 + total // _BYTES_PER_WORKER
             self.pool.prepare(count, None if only_logs else jobs.warm_up)
         for number, is_log in are_logs.items():
             item = items[number]

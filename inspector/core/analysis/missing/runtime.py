@@ -18,6 +18,7 @@ _ALWAYS = re.compile(
 )
 _DEVICE = re.compile(
     r"(?:malloc|free|vprintf|__assertfail|__profile)$|__cuda|cuda[A-Z]|cnp[A-Z]|__nv_(?!static_)|__UFT|__UDT|cudaCDP"
+    r"|shmem_reloc_"  # cuBLAS's hand-assembled kernels ship with these undefined
 )
 # The C++ standard library's own names, in Itanium's and Microsoft's mangling.
 _STANDARD = re.compile(

@@ -6,6 +6,9 @@ by their first word. No payload can hold such a word: code offsets are multiples
 values (frame sizes, symbol indexes, parameter ordinals) never grow that large.
 """
 
+from functools import reduce
+from operator import ior
+
 import numpy as np
 
 from inspector.core.errors import InputError
@@ -16,9 +19,7 @@ _REGISTERS, _FRAME, _TOTAL_STACK = 0x082F04, 0x081104, 0x081204
 _TOOLKIT, _MAX_THREADS, _REQUIRED_THREADS = 0x043704, 0x0C0504, 0x0C1004
 _BARRIERS, _ANNOTATIONS = 0x4C02, 0x5504  # the upper half varies
 _SPILL_ANNOTATION = 1
-_IS_WANTED = np.zeros(1 << 16, bool)
-_IS_WANTED[[tag & 0xFFFF for tag in (_REGISTERS, _FRAME, _TOTAL_STACK, _TOOLKIT, _MAX_THREADS)]] = True
-_IS_WANTED[[_REQUIRED_THREADS & 0xFFFF, _BARRIERS, _ANNOTATIONS]] = True
+_WANTED = _REGISTERS, _FRAME, _TOTAL_STACK, _TOOLKIT, _MAX_THREADS, _REQUIRED_THREADS, _BARRIERS, _ANNOTATIONS
 
 
 class Attributes:
@@ -26,7 +27,8 @@ class Attributes:
 
     def __init__(self, images: Images, symbols: Symbols) -> None:
         sections, starts, ends, words = _joined(images)
-        hits = _IS_WANTED.take(words.view("<u2")[::2]).nonzero()[0]
+        halves = words.astype(np.uint16)
+        hits = reduce(ior, (halves == tag & 0xFFFF for tag in _WANTED)).nonzero()[0]
         section = starts.searchsorted(hits, "right") - 1
         inside = hits < ends[section]
         hits, section = hits[inside], section[inside]
@@ -35,8 +37,8 @@ class Attributes:
         texts, image = images.numbering.joint(image, images.sections["info"][sections])[section], image[section]
 
         def having(*wanted: int) -> Integers:
-            is_chosen: Mask = np.logical_or.reduce([tags == tag for tag in wanted])
-            return (is_chosen & (room >= wanted[0] >> 18)).nonzero()[0]
+            is_chosen: Mask = reduce(ior, (tags == tag for tag in wanted))
+            return np.flatnonzero(is_chosen & (room >= wanted[0] >> 18))  # with all its payload
 
         def by_symbol(tag: int) -> Integers:
             chosen, figures = having(tag), np.full(len(symbols.all) + 1, UNKNOWN)
