@@ -136,7 +136,7 @@ def _chunks(listed: Iterable[Listing]) -> list[_Chunk]:
 def _other_listings(source: Source) -> Iterator[Listing]:
     """A device symbol is listed once for each member, however many architectures have it."""
     device: dict[tuple[str | None, str | None], dict[str, int]] = {}
-    for symbol, kind, member in dict.fromkeys(source.findings.functions.fields("symbol", "kind", "member")):
+    for symbol, kind, member in source.findings.functions.fields("symbol", "kind", "member"):
         is_mention = source.format == "text" and not kind
         flags = records.CODE | records.KERNEL * (kind == "kernel")
         flags |= records.UNSTATED if is_mention else records.DEFINED
