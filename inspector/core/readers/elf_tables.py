@@ -145,6 +145,10 @@ def named_entities(symbols: Records) -> NDArray[np.bool_]:
     return np.asarray((symbols["name"] != 0) & (kind != STT_SECTION) & (kind != STT_FILE))
 
 
+def defined_functions(symbols: Records) -> NDArray[np.bool_]:
+    return np.asarray((symbols["info"] & 0xF == STT_FUNC) & (symbols["section"] != 0))
+
+
 def symbol_flags(symbols: Records) -> NDArray[np.uint8]:
     binding, kind, visibility = symbols["info"] >> 4, symbols["info"] & 0xF, symbols["other"] & 3
     flags = (

@@ -6,7 +6,7 @@ from inspector.core.errors import InputError
 from inspector.core.functions import Function, Functions
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.images import Image, Images
-from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, STT_FUNC, Elf
+from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, Elf, defined_functions
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span, strings_at
 
@@ -63,7 +63,7 @@ def _arch_of(elf: Elf, documents: list[Any]) -> str:
 def _code_sizes(elf: Elf) -> dict[str, int]:
     for index in elf.of_type(SHT_SYMTAB) or elf.of_type(SHT_DYNSYM):
         symbols = elf.symbols(index)
-        symbols = symbols[(symbols["info"] & 0xF == STT_FUNC) & (symbols["section"] != 0)]
+        symbols = symbols[defined_functions(symbols)]
         names = strings_at(elf.linked_strings(index), symbols["name"].tolist())
         return {name: min(size, elf.span.size) for name, size in zip(names, symbols["size"].tolist(), strict=True)}
     return {}

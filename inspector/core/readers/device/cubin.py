@@ -20,8 +20,8 @@ from inspector.core.readers.elf_tables import (
     ET_REL,
     SHF_WRITE,
     SHT_PROGBITS,
-    STT_FUNC,
     Elf,
+    defined_functions,
     named_entities,
     symbol_flags,
 )
@@ -151,8 +151,8 @@ class _Cubins:
         table, symbols = self._symbols, self._symbols.all
         # Shared memory has no symbol to link. A linked image's functions are known from their rows.
         is_chosen = named_entities(symbols) & (symbols["other"] & _STO_SPACE != _STO_SHARED)
-        is_row = (symbols["info"] & 0xF == STT_FUNC) & (symbols["section"] != 0)
-        chosen = (is_chosen & ~(is_row & self._is_linked[table.numbering.image])).nonzero()[0]
+        is_row = defined_functions(symbols) & self._is_linked[table.numbering.image]
+        chosen = (is_chosen & ~is_row).nonzero()[0]
         names = table.names(chosen)
         is_listed = [not is_assembler_label(name) for name in names]
         names, chosen = list(compress(names, is_listed)), chosen[np.array(is_listed, bool)]

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, picked
-from inspector.core.readers.elf_tables import STT_FUNC
+from inspector.core.readers.elf_tables import defined_functions
 
 STO_ENTRY = 0x10
 HELPER = "__cuda_"  # begins the names of the assembler's own arithmetic routines
@@ -17,7 +17,7 @@ class Layout:
     """One element of each array for each function. After the owner of a section come the callees inside it."""
 
     def __init__(self, images: Images, symbols: Symbols, is_annotated: Mask) -> None:
-        defined = ((symbols.all["info"] & 0xF == STT_FUNC) & (symbols.all["section"] != 0)).nonzero()[0]
+        defined = defined_functions(symbols.all).nonzero()[0]
         texts = symbols.sections(defined)
         # A text section names its own function in sh_info; older code keeps the registers in its top byte.
         named = symbols.numbering.joint(symbols.numbering.image[defined], images.sections["info"][texts] & 0xFFFFFF)

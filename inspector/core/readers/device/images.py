@@ -65,12 +65,6 @@ class Numbering:
         """The numbers of entries that images name by their own indexes."""
         return np.where(own < self.counts[images], self.firsts[images] + own, UNKNOWN)
 
-    def checked(self, images: Integers, own: NDArray[Any], what: str) -> Integers:
-        numbers = self.joint(images, own)
-        if (numbers < 0).any():
-            raise InputError(f"damaged: {what} {own[numbers.argmin()]} does not exist")
-        return numbers
-
 
 class Images:
     """Offsets count from the start of the buffer, in which the images lie in order."""
@@ -89,6 +83,13 @@ class Images:
         self.numbering = Numbering([len(elf.section_table) // layout.section.itemsize for elf in self.elves])
         self.types = self.sections["type"].copy()
 
+    def section_numbers(self, images: Integers, own: NDArray[Any]) -> Integers:
+        """Of sections that images name by their own indexes, and that must exist."""
+        numbers = self.numbering.joint(images, own)
+        if (numbers < 0).any():
+            raise InputError(f"damaged: ELF section {own[numbers.argmin()]} does not exist")
+        return numbers
+
     def places(self, sections: Integers) -> tuple[Integers, Integers]:
         """The offset and size of sections, each of which must lie inside its image."""
         images = self.numbering.image[sections]
@@ -104,7 +105,7 @@ class Images:
     def named_like(self, sections: Integers, prefix: bytes) -> Mask:
         """Which of the sections have names that begin so."""
         indexes = np.array([elf.names_index for elf in self.elves])
-        offsets, sizes = self.places(self.numbering.checked(np.arange(len(indexes)), indexes, "ELF section"))
+        offsets, sizes = self.places(self.section_numbers(np.arange(len(indexes)), indexes))
         images, names = self.numbering.image[sections], self.sections["name"][sections].astype(np.int64)
         heads = self.bytes.take((offsets[images] + names)[:, None] + np.arange(len(prefix)), mode="clip")
         return np.asarray((heads.view(f"S{len(prefix)}")[:, 0] == prefix) & (names + len(prefix) <= sizes[images]))
@@ -123,9 +124,7 @@ class Symbols:
         record = images.layout.symbol
         self.numbering = Numbering(sizes // record.itemsize)
         self.all: Records = np.frombuffer(images.joined(offsets, self.numbering.counts * record.itemsize), record)
-        offsets, sizes = images.places(
-            images.numbering.checked(everyone, images.sections["link"][tables], "ELF section")
-        )
+        offsets, sizes = images.places(images.section_numbers(everyone, images.sections["link"][tables]))
         if images.bytes[offsets + sizes - 1].any():
             raise InputError("truncated or damaged: a string table does not end")
         self._strings = images.joined(offsets, sizes)
@@ -145,7 +144,7 @@ class Symbols:
         for image in (self._images.numbering.counts >= Elf.MANY_SECTIONS).nonzero()[0].tolist():
             extended = self._images.elves[image].symbol_sections(self.of_image(image))
             own[images == image] = extended[symbols[images == image] - self.numbering.firsts[image]]
-        return self._images.numbering.checked(images, own, "ELF section")
+        return self._images.section_numbers(images, own)
 
     def by_image(self, symbols: Integers) -> list[slice]:
         """For each image, where its own are among some symbols, which are in order."""

@@ -36,9 +36,9 @@ def read(reading: Reading) -> None:
     target = re.search(rb"^\s*\.target\s+sm_(\w+)", text, re.MULTILINE)
     if not target:
         raise InputError("the PTX has no .target directive")
-    code = memoryview(re.sub(rb"//[^\n]*", b"", text))
-    _add_functions(reading, [Text(code, f"compute_{target[1].decode()}", reading.span.size, True, reading.member)])
-    reading.image(CATEGORY, f"compute_{target[1].decode()}", reading.span.size, reading.span.size)
+    code, arch = memoryview(re.sub(rb"//[^\n]*", b"", text)), f"compute_{target[1].decode()}"
+    _add_functions(reading, [Text(code, arch, reading.span.size, True, reading.member)])
+    reading.image(CATEGORY, arch, reading.span.size, reading.span.size)
 
 
 def read_images(reading: Reading, texts: list[Text]) -> None:

@@ -31,7 +31,7 @@ _SEVERITY = lazy(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?
 _HINTS = ("key function", "DSO missing", "is defined in DSO")
 
 
-_ACCENT = lazy("[éèàêã]")
+_ACCENT = re.compile("[éèàêã]")
 # A trigger is the longest run without an accent, less the first letter, whose case varies.
 _BY_TRIGGER = {max(_ACCENT.split(after or before[1:]), key=len): (before, after) for before, after in _PHRASES}
 

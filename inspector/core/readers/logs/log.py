@@ -18,6 +18,12 @@ from inspector.core.readers.reading import Reading
 
 # A line goes to the first that takes it.
 DIALECTS: tuple[type[Dialect], ...] = (Ptxas, Nvlink, AmdRemarks, Cuobjdump, Trace, AppleLd, Msvc, Loaders, Lld, GnuLd)
+_TRIGGERS = Triggers([trigger for kind in DIALECTS for trigger in kind.triggers])
+# For each trigger, one bit for each dialect that it may be for.
+_CALLEES = [
+    sum(any(found in trigger for trigger in kind.triggers) << at for at, kind in enumerate(DIALECTS))
+    for found in _TRIGGERS.essential
+]
 _EXCERPT_LINES = 5  # on each side
 _EXCERPT_WIDTH = 2000
 
@@ -28,18 +34,12 @@ class _Dispatcher:
         self.lanes: dict[str, list[Dialect]] = {}
         self.heard: dict[str, None] = {}
         self._hungry: dict[Dialect, str] = {}
-        self.triggers = Triggers([trigger for kind in DIALECTS for trigger in kind.triggers])
-        # For each trigger, one bit for each dialect that it may be for.
-        self._callees = [
-            sum(any(found in trigger for trigger in kind.triggers) << at for at, kind in enumerate(DIALECTS))
-            for found in self.triggers.essential
-        ]
 
     def feed(self, number: int, lane: str, text: str) -> bool:
         dialects = self.lanes.get(lane) or self.lanes.setdefault(lane, [kind(self.sink) for kind in DIALECTS])
         hungry, called, taker = self._hungry, 0, None
-        for trigger, _, _ in self.triggers.find(text.encode()):
-            called |= self._callees[trigger]
+        for trigger, _, _ in _TRIGGERS.find(text.encode()):
+            called |= _CALLEES[trigger]
         for dialect in dialects:
             if called & 1 or dialect.hunger:
                 taken = dialect.feed(number, text)
@@ -66,7 +66,7 @@ def read(reading: Reading) -> None:
         return
     findings = reading.findings
     dispatcher = _Dispatcher(Sink(findings, reading.member))
-    Scanner(dispatcher.triggers, dispatcher.feed).run(reading.span)
+    Scanner(_TRIGGERS, dispatcher.feed).run(reading.span)
     for dialects in dispatcher.lanes.values():
         for dialect in dialects:
             dialect.finish()

@@ -95,7 +95,7 @@ class Scanner:
             while position < size:
                 end = chunk.index(b"\n", position)
                 raw = chunk[position:end]
-                line = (raw if end - position <= limits.LINE_BYTES else _shortened(raw)).decode("utf-8", "replace")
+                line = _shortened(raw).decode("utf-8", "replace")
                 if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
                     for piece in _LOST_BREAK.split(line):
                         self._line(number, piece)
