@@ -23,8 +23,7 @@ from inspector.core.names.demangle import demangle_all
 from inspector.core.names.families import families
 from inspector.core.names.structure import family
 from inspector.core.readers.device.spills import Spills
-from inspector.core.readers.elf_tables import packed_strings
-from inspector.core.readers.span import strings_at
+from inspector.core.readers.strings import packed_strings, strings_at
 from inspector.core.records import Findings, Source
 
 CUBINS = {int(re.search(r"\d+", path.name)[0]): path.read_bytes() for path in sorted(BUILT.glob("sm_*.cubin"))}

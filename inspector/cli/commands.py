@@ -47,8 +47,7 @@ class Commands:
         report = self._open(Wanted(symbols=True, private_symbols=True, ptx=True))
         table = report.summary()
         if self._filter:
-            table.columns["name"] = table.columns["source"]
-            table = table.filter(self._filter).only(list(table.columns)[:-1])
+            table = table.having(name=table.columns["source"]).filter(self._filter).only(table.columns)
         return Result(table, layout="records", empty=advice.NO_MATCH)
 
     def kernels(self) -> Result:

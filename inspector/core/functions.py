@@ -1,13 +1,13 @@
 """Device functions, one by one and in bulk. A figure that the input does not state is None, never 0."""
 
 import sys
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from itertools import repeat
 from operator import is_not
 from typing import Any, NamedTuple
 
-from inspector.core.table import Choice
+from inspector.core.columns import UNKNOWN, Choice, Column, coded, plain
 
 
 class Function(NamedTuple):
@@ -49,8 +49,8 @@ class Functions:
     A field without a column has its default in every row.
     """
 
-    def __init__(self, columns: dict[str, list[Any]] | None = None) -> None:
-        self.columns = columns or {"symbol": []}
+    def __init__(self, columns: dict[str, Column] | None = None) -> None:
+        self.stored = columns or {"symbol": []}
 
     @staticmethod
     def of(rows: Iterable[Function]) -> "Functions":
@@ -60,52 +60,43 @@ class Functions:
         return Functions({name: list(values) for name, values in stated})
 
     def __len__(self) -> int:
-        return len(self.column("symbol"))
+        return len(self.stored["symbol"])
 
     def __iter__(self) -> Iterator[Function]:
         return map(tuple.__new__, repeat(Function), self.fields(*Function._fields))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Interned, the symbols that many parts of a file share are kept once, and compare at a glance."""
-        self.columns = {**state["columns"], "symbol": list(map(sys.intern, state["columns"]["symbol"]))}
+        self.stored = {**state["stored"], "symbol": list(map(sys.intern, state["stored"]["symbol"]))}
+
+    def _field(self, name: str) -> Column:
+        return self.stored[name] if name in self.stored else [Function._field_defaults[name]] * len(self)
 
     def column(self, name: str) -> Sequence[Any]:
-        return self.columns[name] if name in self.columns else [Function._field_defaults[name]] * len(self)
+        return plain(self._field(name))
+
+    def coded(self, *names: str) -> dict[str, Column]:
+        """Some columns, which from now on are stored that way."""
+        found = {name: coded(self._field(name)) for name in names}
+        self.stored.update({name: found[name] for name in names if name in self.stored})
+        return found
 
     def fields(self, *names: str) -> Iterator[tuple[Any, ...]]:
         """Some fields of each row."""
         return zip(*map(self.column, names), strict=True)
 
     def extend(self, other: "Functions") -> None:
-        added = {name: list(self.column(name)) for name in other.columns if name not in self.columns}
-        self.columns.update(added)
-        for name, values in self.columns.items():
-            values += other.column(name)
+        sizes = len(self), len(other)
+        for name in self.stored | other.stored:
+            sides: list[Any] = [self.stored.get(name), other.stored.get(name)]
+            if not (sides[0] and sides[1]):
+                is_packed = array in map(type, sides)
+                blank = array("i", [UNKNOWN]) if is_packed else [Function._field_defaults.get(name)]
+                sides = [side or blank * size for side, size in zip(sides, sizes, strict=True)]
+            if type(sides[0]) is not array or type(sides[1]) is not array:
+                sides = [sides[0] if type(sides[0]) is list else list(plain(sides[0])), plain(sides[1])]
+            sides[0] += sides[1]
+            self.stored[name] = sides[0]
 
     def take(self, choice: Choice) -> "Functions":
-        return _Chosen(self, choice)
-
-
-class _Chosen(Functions):
-    """Some rows of other functions, to be read only. A column is copied on use, so choosing twice costs as once."""
-
-    def __init__(self, whole: Functions, choice: Choice) -> None:
-        self._whole, self._choice = whole, choice
-        self._copied: dict[str, Sequence[Any]] = {}
-
-    @cached_property
-    def columns(self) -> dict[str, Sequence[Any]]:  # type: ignore[override]
-        return {name: self.column(name) for name in self._whole.columns}
-
-    def __len__(self) -> int:
-        return len(self._choice.indexes)
-
-    def column(self, name: str) -> Sequence[Any]:
-        if name not in self._whole.columns:
-            return [Function._field_defaults[name]] * len(self)
-        if name not in self._copied:
-            self._copied[name] = self._choice(self._whole.columns[name])
-        return self._copied[name]
-
-    def take(self, choice: Choice) -> Functions:
-        return _Chosen(self._whole, Choice(choice(self._choice.indexes)))
+        return Functions({name: choice(column) for name, column in self.stored.items()})

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from inspector.core.analysis import kernels
+from inspector.core.columns import Choice, distinct
 from inspector.core.errors import InputError
 from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
@@ -74,7 +75,7 @@ class Report:
         return kernels.merge(self.sources)
 
     def _table(self, merged: kernels.Merged) -> Table:
-        return kernels.table(merged, self.named(merged.rows.column("symbol")))
+        return kernels.table(merged, self.named(distinct(merged.rows.stored["symbol"])))
 
     @cached_property
     def functions(self) -> Table:
@@ -120,7 +121,7 @@ class Report:
         from inspector.core.analysis.occupancy import COLUMNS, with_occupancy
 
         kinds = self.merged.rows.column("kind")
-        launchable = self.merged.take([index for index, kind in enumerate(kinds) if kind == "kernel"])
+        launchable = self.merged.take(Choice.where(bytes(kind == "kernel" for kind in kinds)))
         table = with_occupancy(self._table(launchable), block_size, dynamic_shared_bytes).filter(filter)
         return table.only(COLUMNS)
 
@@ -203,7 +204,7 @@ class Report:
         merged = self.merged
         if filter.strip():
             chosen = set(zip(*self.functions.filter(filter).only(("symbol", "arch")).columns.values(), strict=True))
-            merged = merged.take([at for at, row in enumerate(merged.rows.fields("symbol", "arch")) if row in chosen])
+            merged = merged.take(Choice.where(bytes(row in chosen for row in merged.rows.fields("symbol", "arch"))))
         if (has_limits or baseline) and not merged.rows:
             checker.blind_spots.append("no kernels were found" + " that match the filter" * bool(self.merged.rows))
         checker.limits(merged)

@@ -4,12 +4,12 @@ import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.core.columns import factorize
 from inspector.core.query import FIGURE_COLUMNS, Term, parse
 from inspector.core.text_index import TextIndex
 
@@ -21,13 +21,6 @@ _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
     "=": operator.eq, ":": operator.eq, "!=": operator.ne,
 }  # fmt: skip
-
-
-def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:
-    """The distinct values in order of appearance, and each value's index among them."""
-    firsts: dict[Any, int] = {}
-    first_rows = np.fromiter(map(firsts.setdefault, values, count()), np.intp, len(values))
-    return list(firsts), (first_rows == np.arange(len(values))).cumsum()[first_rows] - 1
 
 
 class _Texts:

@@ -162,7 +162,7 @@ def _of_many(data: Data, address: Address, rows: Any) -> Details:
         if np.isnan(spills).any():
             facts += f". Spills are unknown for {np.isnan(spills).sum():,}"
         worst = tree.table.take(rows[np.argsort(-spills, kind="stable")[: min((spills > 0).sum(), 8)]].tolist())
-        worst.columns["name"] = [brief(name).removeprefix("void ") for name in worst.columns["name"]]
+        worst = worst.having(name=[brief(name).removeprefix("void ") for name in worst.columns["name"]])
         blocks.append(Block(text=facts + "."))
         return Details(
             [*blocks, _table("Worst spills", worst, (*_FIGURES[:6], "name"))] if len(worst) else blocks, address.family

@@ -8,10 +8,11 @@ from typing import Any
 
 from inspector.core.analysis.kernels import Merged, spill_total
 from inspector.core.arch import natural
+from inspector.core.columns import Choice
 from inspector.core.functions import Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.table import Choice, Row, Table
+from inspector.core.table import Row, Table
 
 FIGURES = (
     "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes", "total_stack_bytes",

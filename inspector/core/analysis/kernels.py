@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, repeat
-from operator import add, eq, itemgetter, ne
+from operator import eq, itemgetter, ne
 from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
+from inspector.core.columns import Choice, Column, coded, distinct, in_order, mapped, perhaps_repeated, plain
 from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
 from inspector.core.records import Findings, Source
-from inspector.core.table import Choice, Table
+from inspector.core.table import Table
 
 COLUMNS = (
     "symbol", "name", "family", "kind", "arch", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes",
@@ -28,14 +29,13 @@ _SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 
 
 class Merged(NamedTuple):
-    """Parallel lists: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
+    """Parallel columns: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
 
     rows: Functions
-    sources: Sequence[str]
-    logs: Sequence[str | None]
+    sources: Column
+    logs: Column
 
-    def take(self, indexes: Sequence[int]) -> "Merged":
-        choice = Choice(indexes)
+    def take(self, choice: Choice) -> "Merged":
         return Merged(self.rows.take(choice), choice(self.sources), choice(self.logs))
 
 
@@ -51,10 +51,10 @@ def merge(sources: Iterable[Source]) -> Merged:
             logs += [row["log"] for row in saved]
         else:
             labels += [source.label] * len(functions)
-            lines = functions.columns.get("log_line")
+            lines = "log_line" in functions.stored and functions.column("log_line")
             logs += [source.label if line else None for line in lines] if lines else [None] * len(functions)
     merged = _without_repeats(rows, labels, logs)
-    return _completed(merged) if any(merged.logs) and len(set(merged.sources)) > 1 else merged
+    return _completed(merged) if any(distinct(merged.logs)) and len(set(distinct(merged.sources))) > 1 else merged
 
 
 def symbols_of(sources: Iterable[Source]) -> Iterator[str]:
@@ -74,23 +74,22 @@ def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names:
         findings = Findings()
         findings.extend(source.findings)
         listed = findings.functions.column("symbol")
-        findings.functions.columns["symbol"] = list(map(restored.get, listed, listed))
+        findings.functions.stored["symbol"] = list(map(restored.get, listed, listed))
         yield source._replace(findings=findings)
 
 
 def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]) -> Merged:
     """Fold each repeat into the first row like it."""
-    merged = Merged(rows, sources, logs)
-    firsts, repeats = _repeats([values for name, values in rows.columns.items() if name in _IDENTITY])
-    if not repeats:
-        return merged
-    rows.columns["copies"] = list(rows.column("copies"))
-    counted = [rows.columns[name] for name in ("copies", "size_bytes", "stored_bytes") if name in rows.columns]
-    members, lines = (rows.columns.get(name) or [None] * len(rows) for name in ("member", "log_line"))
+    repeats = _repeats(rows)
+    is_kept = bytearray([True]) * len(rows)
+    changing = "copies", *(name for name in ("size_bytes", "stored_bytes", "member", "log_line") if name in rows.stored)
+    lists = {name: list(rows.column(name)) for name in changing}
+    members, lines = (lists.get(name) or [None] * len(rows) for name in ("member", "log_line"))
+    counted = [lists[name] for name in ("copies", "size_bytes", "stored_bytes") if name in lists]
     is_logged = logs.copy()
     holders: dict[int, list[str]] = {}
-    for index in repeats:
-        first = firsts[index]
+    for index, first in repeats:
+        is_kept[index] = False
         if sources[index] != sources[first]:
             holders.setdefault(first, [sources[first]]).append(sources[index])
         if logs[index] and not logs[first]:
@@ -105,19 +104,18 @@ def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]
                     values[first] = (values[first] or 0) + values[index]
     for first, labels in holders.items():
         sources[first] = _joined(labels)
-    return merged.take(list(compress(count(), map(eq, firsts, count()))))
+    rows.stored.update(lists)
+    rows.coded(*rows.stored)
+    return Merged(rows, coded(sources), coded(logs)).take(Choice.where(is_kept))
 
 
-def _repeats(columns: list[list[Any]]) -> tuple[list[int], list[int]]:
-    """For each row the first that equals it, and the rows that are not the first. Hashes spare a tuple for each."""
-    for digest in (hash, tuple):
-        seen: dict[object, int] = {}
-        firsts = list(map(seen.setdefault, map(digest, zip(*columns, strict=True)), count()))
-        repeats = list(compress(count(), map(ne, firsts, count())))
-        later, earlier = Choice(repeats), Choice([firsts[index] for index in repeats])
-        if all(later(values) == earlier(values) for values in columns):
-            break
-    return firsts, repeats
+def _repeats(rows: Functions) -> Iterator[tuple[int, int]]:
+    """Each row that equals an earlier one, with the first of those."""
+    identity = Functions(rows.coded(*(name for name in _IDENTITY if name in rows.stored)))
+    suspects = perhaps_repeated(*identity.coded("symbol", "arch").values())
+    seen: dict[object, int] = {}
+    firsts = list(map(seen.setdefault, identity.take(Choice(suspects)).fields(*identity.stored), suspects))
+    return compress(zip(suspects, firsts, strict=True), map(ne, suspects, firsts))
 
 
 def _total(values: tuple[int | None, ...]) -> int | None:
@@ -130,7 +128,7 @@ def _joined(labels: list[str]) -> str:
 
 def _completed(merged: Merged) -> Merged:
     """Fold each row of a log into the row of another source that agrees with it."""
-    rows, sources, logs = list(merged.rows), list(merged.sources), list(merged.logs)
+    rows, sources, logs = list(merged.rows), list(plain(merged.sources)), list(plain(merged.logs))
     from_logs = [index for index, log in enumerate(logs) if log and sources[index] == log]
     hosts: dict[str, list[int]] = {rows[index].symbol: [] for index in from_logs}
     folded = set(from_logs)
@@ -154,7 +152,7 @@ def _completed(merged: Merged) -> Merged:
             logs[host], additions["log_line"] = logs[index], row.log_line
         rows[host] = rows[host]._replace(**additions)
         sources[host] = _joined([*sources[host].split(SOURCE_SEPARATOR), sources[index]])
-    return Merged(Functions.of(rows), sources, logs).take([at for at in range(len(rows)) if at not in folded])
+    return Merged(Functions.of(rows), sources, logs).take(Choice([at for at in range(len(rows)) if at not in folded]))
 
 
 def _agree(first: Function, second: Function) -> bool:
@@ -169,13 +167,12 @@ def _additions(host: Function, row: Function) -> dict[str, Any]:
 
 def table(merged: Merged, names: Names) -> Table:
     """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes` and `stored_bytes`."""
-    symbols, archs = merged.rows.column("symbol"), merged.rows.column("arch")
-    arch_rank = {arch: rank for rank, arch in enumerate(sorted(set(archs), key=natural))}
-    by_name = sorted(sorted(set(symbols)), key=names.name.__getitem__)
-    symbol_rank = dict(zip(by_name, range(0, len(by_name) * len(arch_rank), len(arch_rank) or 1), strict=True))
-    keys = list(map(add, map(symbol_rank.__getitem__, symbols), map(arch_rank.__getitem__, archs)))
-    rows, sources, logs = merged.take(sorted(range(len(keys)), key=keys.__getitem__))
-    columns: dict[str, Sequence[Any]] = {name: rows.column(name) for name in Function._fields}
+    symbols, archs = merged.rows.coded("symbol", "arch").values()
+    symbol_rank = dict(zip(sorted(sorted(distinct(symbols)), key=names.name.__getitem__), count()))
+    arch_rank = dict(zip(sorted(distinct(archs), key=natural), count()))
+    order = in_order(mapped(symbol_rank.__getitem__, symbols), mapped(arch_rank.__getitem__, archs))
+    rows, sources, logs = merged.take(order)
+    columns = rows.coded(*Function._fields)
     columns.update(names.columns(columns["symbol"]), source=sources, log=logs)
     return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes"))
 
@@ -190,7 +187,7 @@ def unknown_spills(rows: Functions) -> Iterator[bool]:
 
 
 def spilling(merged: Merged) -> Merged:
-    return merged.take(list(compress(count(), map(any, merged.rows.fields(*_SPILLS)))))
+    return merged.take(Choice.where(bytes(map(any, merged.rows.fields(*_SPILLS)))))
 
 
 def worst_first(kernels: Table) -> Table:

@@ -102,4 +102,4 @@ def with_occupancy(kernels: Table, block_size: int, dynamic_shared_bytes: int = 
         for kind, arch, registers, shared, *rest in places
     ]
     added = Table.of(Occupancy._fields, distinct).take(list(map(places.__getitem__, rows)))
-    return Table({**kernels.columns, **added.columns})
+    return kernels.having(**added.stored)

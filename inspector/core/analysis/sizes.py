@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from inspector.core.columns import Choice
 from inspector.core.functions import Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.readers.reading import UNPACKED
 from inspector.core.records import Extents, Source
-from inspector.core.table import Choice, Table
+from inspector.core.table import Table
 
 GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")
 HOST = "host code and other data"
@@ -25,8 +26,9 @@ def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> 
     pieces = _pieces(sources, with_functions=by != "category" or bool(query.strip()))
     if by_name(by, query):
         symbols = pieces.columns["symbol"]
-        for column, known in (("name", names.name), ("family", names.family)):
-            pieces.columns[column] = list(map(known.get, symbols, symbols))
+        pieces = pieces.having(
+            name=list(map(names.name.get, symbols, symbols)), family=list(map(names.family.get, symbols, symbols))
+        )
     if by == "duplicates":
         return _duplicates(pieces.filter(query))
     table = _grouped(pieces.filter(query), by)
@@ -36,7 +38,7 @@ def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> 
             for source in sources
             for arch, member in source.findings.images
         )
-        table.columns["images"] = list(map(images.get, table.columns["name"]))
+        table = table.having(images=list(map(images.get, table.columns["name"])))
     return table
 
 

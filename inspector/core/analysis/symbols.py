@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from inspector.core import packed, records
+from inspector.core.columns import plain
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Described, Names
 from inspector.core.records import Source
@@ -70,7 +71,7 @@ def table(listed: Sequence[Listing], names: Names, loader: Loader, query: str = 
     if len({listing.member for listing in listed}) > 2:  # the members of an archive share many symbols
         symbols = list(chain.from_iterable(listing.symbols for listing in listed))
         names.add(symbols, loader)
-        return _table(listed, *names.columns(symbols).values())
+        return _table(listed, *map(plain, names.columns(symbols).values()))
     return _table(listed, *names.describe(_chunks(listed), loader))
 
 
@@ -92,7 +93,7 @@ class Stream(Table):
 
     def only(self, names: Iterable[str]) -> Table:
         narrower = copy(self)
-        narrower.columns = super().only(names).columns
+        narrower.stored = narrower.columns = super().only(names).columns  # type: ignore[assignment]
         return narrower
 
     def by_blocks(self, function: Callable[[Table], str]) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import stringzilla
 
+from inspector.core.columns import Coded, objects, occurring, picked
 from inspector.core.table import Table
 
 Format = Callable[[list[Any]], list[str]]
@@ -38,21 +39,32 @@ class Lines:
         self._formats, self._start = formats, start
         self._followers = [*[separator] * (len(formats) - 1), end]
         self._texts: dict[str, dict[Any, str]] = {name: {} for name in formats}
+        self._coded_texts: dict[str, Any] = {}
 
     def __call__(self, block: Table) -> str:
-        row = [self._start]  # text that all rows share, around a place for each column that varies
-        varying = []
+        row = [self._start]  # text that all rows share, and a place for each column that varies
+        varying = {}
         for name, follower in zip(self._formats, self._followers, strict=True):
-            values = block.columns[name]
+            column = block.stored[name]
+            values = occurring(column)
             if values[0] == values[-1] and values.count(values[0]) == len(values):
                 row[-1] += self._cells(name, values[:1])[0] + follower
             else:
-                varying.append(self._cells(name, values))
+                cells = self._coded_cells(name, column) if isinstance(column, Coded) else self._cells(name, values)
+                varying[len(row)] = cells
                 row += ["", follower]
         pieces = row * len(block)
-        for index, cells in enumerate(varying):
-            pieces[2 * index + 1 :: len(row)] = cells
+        for place, cells in varying.items():
+            pieces[place :: len(row)] = cells
         return "".join(pieces)
+
+    def _coded_cells(self, name: str, column: Coded) -> list[str]:
+        if len(column.values) > _MOST_REMEMBERED:
+            column = column.trimmed()
+            return picked(self._formats[name](list(column.values)), column.codes)
+        if name not in self._coded_texts:
+            self._coded_texts[name] = objects(self._formats[name](list(column.values)))
+        return self._coded_texts[name].take(column.codes).tolist()  # type: ignore[no-any-return]
 
     def _cells(self, name: str, values: Sequence[Any]) -> list[str]:
         format_all, texts = self._formats[name], self._texts[name]

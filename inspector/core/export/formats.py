@@ -36,8 +36,8 @@ def _csv_cells(values: list[Any]) -> list[str]:
 
 def as_csv(table: Table) -> Iterator[str]:
     """RFC 4180. The csv module scans each character of each cell, which for long names takes ten times as long."""
-    yield ",".join(_csv_cells(list(table.columns))) + "\r\n"
-    yield from table.by_blocks(Lines(dict.fromkeys(table.columns, _csv_cells), ",", "\r\n"))
+    yield ",".join(_csv_cells(list(table.stored))) + "\r\n"
+    yield from table.by_blocks(Lines(dict.fromkeys(table.stored, _csv_cells), ",", "\r\n"))
 
 
 def _json_members(key: str, values: list[Any]) -> list[str]:
@@ -46,7 +46,7 @@ def _json_members(key: str, values: list[Any]) -> list[str]:
 
 def as_json(table: Table) -> Iterator[str]:
     """One row a line, so that a saved table diffs well."""
-    formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.columns}
+    formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.stored}
     blocks = table.by_blocks(Lines(formats, ", ", "}", start=",\n{"))
     yield f'{{"schema": {SCHEMA}, "rows": [' + next(blocks, "").removeprefix(",")
     yield from blocks

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from inspector.core.columns import occurring
 from inspector.core.export.cells import Lines, as_texts, printable
 from inspector.core.table import Table
 
@@ -49,7 +50,7 @@ def for_people(table: Table, shown: Sequence[str]) -> Table:
     """Without the columns that say nothing."""
 
     def is_quiet(name: str) -> bool:
-        values = table.columns[name]
+        values = occurring(table.stored[name])
         if name.startswith("delta_"):
             return not any(values)
         if name == "copies":
@@ -65,18 +66,19 @@ def is_numeric(values: Any) -> bool:
 
 def as_text(table: Table, width: int | None = None, verbatim: bool = False) -> Iterator[str]:
     """With `width`, the widest columns are shortened to fit. `verbatim` keeps the columns' names as they are."""
-    titles = [printable(name if verbatim else heading(name)) for name in table.columns]
-    sides = ["right" if is_numeric(values) else "left" for values in table.columns.values()]
+    columns = {name: occurring(column) for name, column in table.stored.items()}
+    titles = [printable(name if verbatim else heading(name)) for name in columns]
+    sides = ["right" if is_numeric(values) else "left" for values in columns.values()]
     sides[-1] = sides[-1].replace("left", "")
     widths = [
         _width(title, name, values) if side or width else 0
-        for title, side, (name, values) in zip(titles, sides, table.columns.items(), strict=True)
+        for title, side, (name, values) in zip(titles, sides, columns.items(), strict=True)
     ]
     if width:
         widths = _fitted(widths, width - 2 * (len(widths) - 1))
     formats = {
         name: partial(_aligned, name, side, size, bool(width))
-        for name, side, size in zip(table.columns, sides, widths, strict=True)
+        for name, side, size in zip(columns, sides, widths, strict=True)
     }
     yield "  ".join(format_all([title])[0] for format_all, title in zip(formats.values(), titles, strict=True)) + "\n"
     yield from table.by_blocks(Lines(formats, "  ", "\n"))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from typing import Any, Protocol, TypeVar
 
+from inspector.core.columns import Column, mapped
 from inspector.core.errors import InputError
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.pool import Call, Crash
@@ -40,9 +41,8 @@ class Names:
             self.name.update(zip(new, names, strict=True))
             self.family.update(zip(new, families, strict=True))
 
-    def columns(self, symbols: Sequence[str]) -> dict[str, Sequence[str]]:
-        names, families = (list(map(known.__getitem__, symbols)) for known in (self.name, self.family))
-        return {"name": names, "family": families}
+    def columns(self, symbols: Column) -> dict[str, Column]:
+        return {"name": mapped(self.name.__getitem__, symbols), "family": mapped(self.family.__getitem__, symbols)}
 
     def describe(self, chunks: Sequence[Symbols], loader: Loader) -> Described:
         """Without remembering them, which for half a million distinct symbols costs more than demangling."""

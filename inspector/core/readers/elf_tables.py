@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core import packed, records
+from inspector.core import records
 from inspector.core.errors import InputError
-from inspector.core.readers.span import Span, check_strings, strings_at
+from inspector.core.readers.span import Span
+from inspector.core.readers.strings import strings_at
 
 Records = NDArray[Any]
 
@@ -18,7 +19,6 @@ SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SH
 SHT_PROGBITS, SHF_WRITE = 1, 1
 STT_FUNC, STT_SECTION, STT_FILE = 2, 3, 4
 _SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
-_SCAN_BYTES = 1 << 18
 
 
 class Layout(NamedTuple):
@@ -90,7 +90,7 @@ class Elf:
         return self.strings(self.names_index)
 
     def section_names(self) -> list[str]:
-        return strings_at(self._section_strings, self.sections["name"].tolist())
+        return strings_at(self._section_strings, self.sections["name"])
 
     def named(self, name: str) -> int | None:
         needle, position = name.encode() + b"\0", -1
@@ -121,22 +121,6 @@ class Elf:
                 owner = span.read(offset + 12, name_size, "an ELF note").rstrip(b"\0")
                 yield owner, note_type, span.read(content, size, "an ELF note")
                 offset = content + (size + 3 & ~3)
-
-
-def packed_strings(table: bytes | memoryview, offsets: Records) -> list[tuple[int, bytes]]:
-    """Blocks for `Packed`. Linkers store most names in their symbols' order, so long stretches are copied whole."""
-    characters, starts = np.frombuffer(table, np.uint8), offsets.astype(np.int64)
-    found = [(characters[at : at + _SCAN_BYTES] == 0).nonzero()[0] + at for at in range(0, len(table), _SCAN_BYTES)]
-    stops = np.concatenate([*found, [len(table)]])
-    ends = stops.take(stops.searchsorted(starts), mode="clip") + 1
-    check_strings(len(table), bool((ends <= len(table)).all()), int((ends - starts).sum()))
-    blocks = []
-    for first in range(0, len(starts), packed.BLOCK):
-        lows, highs = starts[first : first + packed.BLOCK], ends[first : first + packed.BLOCK]
-        breaks = (lows[1:] != highs[:-1]).nonzero()[0]
-        stretches = map(slice, [lows[0], *lows[breaks + 1].tolist()], [*highs[breaks].tolist(), highs[-1]])
-        blocks.append((len(lows), b"".join(map(table.__getitem__, stretches))))
-    return blocks
 
 
 def named_entities(symbols: Records) -> NDArray[np.bool_]:

@@ -6,7 +6,6 @@ import io
 import mmap
 import struct
 from collections.abc import Iterator
-from itertools import repeat
 from typing import Any, BinaryIO
 
 from inspector.core.errors import InputError
@@ -115,21 +114,3 @@ class _Stream(io.RawIOBase):
         self._span.copy_to(memoryview(buffer)[:size], self._position)
         self._position += size
         return size
-
-
-def check_strings(table_size: int, all_end: bool, total_length: int) -> None:
-    if not all_end:
-        raise InputError("truncated or damaged: a name lies outside its string table")
-    if total_length > 64 * table_size + (1 << 20):
-        raise InputError("damaged: the names overlap far more than a linker makes them")
-
-
-def strings_at(table: bytes, offsets: list[int]) -> list[str]:
-    """The NUL-terminated strings that start at the offsets."""
-    ends = list(map(table.find, repeat(0), offsets))
-    check_strings(len(table), -1 not in ends, sum(ends) - sum(offsets))
-    pieces = list(map(table.__getitem__, map(slice, offsets, ends)))
-    # A name that many architectures share is decoded, sent and kept once.
-    distinct = dict.fromkeys(pieces)
-    names = dict(zip(distinct, b"\0".join(distinct).decode(errors="replace").split("\0"), strict=False))
-    return list(map(names.__getitem__, pieces))

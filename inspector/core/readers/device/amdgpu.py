@@ -8,7 +8,8 @@ from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.images import Image, Images
 from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, Elf, defined_functions
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import Span, strings_at
+from inspector.core.readers.span import Span
+from inspector.core.readers.strings import strings_at
 
 _NT_AMDGPU_METADATA = 32
 # Version 3 names its processor only in e_flags.
@@ -64,7 +65,7 @@ def _code_sizes(elf: Elf) -> dict[str, int]:
     for index in elf.of_type(SHT_SYMTAB) or elf.of_type(SHT_DYNSYM):
         symbols = elf.symbols(index)
         symbols = symbols[defined_functions(symbols)]
-        names = strings_at(elf.linked_strings(index), symbols["name"].tolist())
+        names = strings_at(elf.linked_strings(index), symbols["name"])
         return {name: min(size, elf.span.size) for name, size in zip(names, symbols["size"].tolist(), strict=True)}
     return {}
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from inspector.core import records
 from inspector.core.arch import own_shared_bytes, target
+from inspector.core.columns import Column, picked
 from inspector.core.errors import InputError
 from inspector.core.functions import Functions
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
 from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
-from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, known, picked
+from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, as_columns
 from inspector.core.readers.device.nvinfo import Attributes
 from inspector.core.readers.elf_tables import (
     ET_REL,
@@ -110,7 +111,8 @@ class _Cubins:
         is_listed[~is_listed] = [not name.startswith(HELPER) for name in doubtful]
         order = np.lexsort((~layout.is_owner, layout.images))
         order = order[is_listed[order]]
-        columns = {name: known(values[order]) for name, values in figures.items()}
+        matrix = np.array(list(figures.values())).take(order, axis=1)
+        columns: dict[str, Column] = dict(zip(figures, as_columns(matrix), strict=True))
         columns["symbol"] = picked(layout.names, order)
         columns["arch"] = picked(self._images.archs, layout.images[order])
         columns["kind"] = picked(_KINDS, layout.is_kernel[order].astype(np.int64))

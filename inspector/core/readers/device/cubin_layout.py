@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, picked
+from inspector.core.columns import picked
+from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols
 from inspector.core.readers.elf_tables import defined_functions
 
 STO_ENTRY = 0x10

@@ -3,20 +3,23 @@
 A library has thousands of small images, and a call costs as much as a thousand elements.
 """
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from inspector.core import columns
 from inspector.core.errors import InputError
 from inspector.core.readers.elf_tables import SHT_SYMTAB, Elf, Records
-from inspector.core.readers.span import Span, strings_at
+from inspector.core.readers.span import Span
+from inspector.core.readers.strings import strings_at
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-UNKNOWN = -1  # a figure that is not stated, or an index that leads nowhere
+UNKNOWN = columns.UNKNOWN  # a figure that is not stated, or an index that leads nowhere
 
 
 class Image(NamedTuple):
@@ -39,18 +42,11 @@ def starts_run(values: Integers) -> Mask:
     return differs
 
 
-def picked(values: Sequence[str | None], indexes: Integers) -> list[Any]:
-    return np.fromiter(values, object, len(values)).take(indexes).tolist()  # type: ignore[no-any-return]
-
-
-def known(figures: Integers) -> list[Any]:
-    """With None for the unknown ones."""
-    is_unknown = figures < 0
-    if not is_unknown.any():
-        return figures.tolist()  # type: ignore[no-any-return]
-    values = figures.astype(object)
-    values[is_unknown] = None
-    return values.tolist()  # type: ignore[no-any-return]
+def as_columns(figures: Integers) -> Iterator[Sequence[int | None]]:
+    """Each row of a matrix. Only damaged code has figures that are too large to be packed."""
+    if figures.max(initial=0) >> 31:
+        return ([None if figure < 0 else figure for figure in row] for row in figures.tolist())
+    return (array("i", row.tobytes()) for row in np.maximum(figures, UNKNOWN).astype(np.intc))
 
 
 class Numbering:
@@ -127,8 +123,7 @@ class Symbols:
         offsets, sizes = images.places(images.section_numbers(everyone, images.sections["link"][tables]))
         if images.bytes[offsets + sizes - 1].any():
             raise InputError("truncated or damaged: a string table does not end")
-        self._strings = images.joined(offsets, sizes)
-        self._string_starts, self._string_sizes = sizes.cumsum() - sizes, sizes
+        self._string_starts, self._string_sizes = offsets, sizes
 
     def of_image(self, image: int) -> Records:
         return self.all[self.numbering.firsts[image] :][: self.numbering.counts[image]]
@@ -137,7 +132,7 @@ class Symbols:
         images, offsets = self.numbering.image[symbols], self.all["name"][symbols]
         if (offsets >= self._string_sizes[images]).any():
             raise InputError("truncated or damaged: a name lies outside its string table")
-        return strings_at(self._strings, (self._string_starts[images] + offsets).tolist())
+        return strings_at(self._images.data, self._string_starts[images] + offsets)
 
     def sections(self, symbols: Integers) -> Integers:
         images, own = self.numbering.image[symbols], self.all["section"][symbols].astype(np.int64)

@@ -1,12 +1,13 @@
 """COFF objects (ordinary and /bigobj), and the stubs in import libraries."""
 
 import struct
+from itertools import compress
 
 from inspector.core import records
 from inspector.core.errors import InputError
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import strings_at
+from inspector.core.readers.strings import strings_at
 from inspector.core.records import SymbolTable
 
 _BIGOBJ = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
@@ -33,32 +34,32 @@ def read(reading: Reading) -> None:
     if table:
         length = span.unpack("<I", table + size, "the COFF string table")[0]
         strings = span.read(table + size, length, "the COFF string table")
-    sections = []
-    for raw, length, offset in struct.iter_unpack("<8s8xII16x", span.view(header, section_count * 40, "the sections")):
-        name = raw.rstrip(b"\0").decode(errors="replace")
-        if offset:
-            sections.append((strings_at(strings, [int(name[1:])])[0] if name[1:].isdigit() else name, offset, length))
+    headers = struct.iter_unpack("<8s8xII16x", span.view(header, section_count * 40, "the sections"))
+    stored = [(raw.rstrip(b"\0"), offset, length) for raw, length, offset in headers if offset]
+    names = _resolved([int(raw[1:]) if raw[1:].isdigit() else raw for raw, _, _ in stored], strings)
+    sections = [(name, offset, length) for name, (_, offset, length) in zip(names, stored, strict=True)]
     embedded.read_sections(reading, sections, awaits_device_link=True)
     if reading.wanted.symbols:
         names, flags = _symbols(span.view(table, size, "the COFF symbol table"), layout, strings)
         reading.findings.tables.append(SymbolTable("object", "pe", names, flags, reading.member, str(machine)))
 
 
+def _resolved(names: list[bytes | int], strings: bytes) -> list[str]:
+    """A long name is given by its offset in the string table."""
+    long_names = iter(strings_at(strings, [name for name in names if isinstance(name, int)]))
+    return [next(long_names) if isinstance(name, int) else name.decode(errors="replace") for name in names]
+
+
 def _symbols(table: memoryview, layout: str, strings: bytes) -> tuple[list[str], bytes]:
-    names, flags, auxiliary = [], bytearray(), 0
+    raw_names: list[bytes | int] = []
+    flags, auxiliary = bytearray(), 0
     for raw, value, section, symbol_type, storage, following in struct.iter_unpack(layout, table):
         if auxiliary:
             auxiliary -= 1
             continue
         auxiliary = following
-        if storage not in (_EXTERNAL, _STATIC, _WEAK_EXTERNAL):
-            continue
-        if raw[:4] == b"\0\0\0\0":
-            name = strings_at(strings, [int.from_bytes(raw[4:], "little")])[0]
-        else:
-            name = raw.rstrip(b"\0").decode(errors="replace")
-        if name and not name.startswith((".", "$", "@feat", "@comp", "@vol")):
-            names.append(name)
+        if storage in (_EXTERNAL, _STATIC, _WEAK_EXTERNAL):
+            raw_names.append(int.from_bytes(raw[4:], "little") if raw[:4] == b"\0\0\0\0" else raw.rstrip(b"\0"))
             flags.append(
                 # Without a section, a value is the size of a common block, and a weak external has a default.
                 records.DEFINED * bool(section or value or storage == _WEAK_EXTERNAL)
@@ -66,7 +67,9 @@ def _symbols(table: memoryview, layout: str, strings: bytes) -> tuple[list[str],
                 | records.LOCAL * (storage == _STATIC)
                 | records.CODE * (symbol_type == _TYPE_FUNCTION)
             )
-    return names, bytes(flags)
+    names = _resolved(raw_names, strings)
+    is_listed = [name and not name.startswith((".", "$", "@feat", "@comp", "@vol")) for name in names]
+    return list(compress(names, is_listed)), bytes(compress(flags, is_listed))
 
 
 def _read_import(reading: Reading, machine: int) -> None:

@@ -5,10 +5,10 @@ import numpy as np
 from inspector.core import packed, records
 from inspector.core.errors import InputError
 from inspector.core.readers import elf_tables
-from inspector.core.readers.elf_tables import Elf, named_entities, packed_strings, symbol_flags
+from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import strings_at
+from inspector.core.readers.strings import packed_strings, strings_at
 from inspector.core.records import SymbolTable
 
 _SHT_VERDEF, _SHT_VERNEED, _SHT_VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
@@ -46,7 +46,7 @@ def read(reading: Reading) -> None:
 def _awaits_device_link(elf: Elf) -> bool:
     for index in elf.of_type(elf_tables.SHT_DYNSYM) or elf.of_type(elf_tables.SHT_SYMTAB):
         symbols = elf.symbols(index)
-        undefined = strings_at(elf.linked_strings(index), symbols["name"][symbols["section"] == 0].tolist())
+        undefined = strings_at(elf.linked_strings(index), symbols["name"][symbols["section"] == 0])
         return any(name.startswith("__cudaRegisterLinkedBinary") for name in undefined)
     return False
 
@@ -56,7 +56,7 @@ def _dynamic(elf: Elf) -> dict[int, list[str]]:
     for index in elf.of_type(elf_tables.SHT_DYNAMIC)[:1]:
         entries = np.frombuffer(elf.section(index).whole(), f"{elf.order}u{8 if elf.wide else 4}").reshape(-1, 2)
         entries = entries[np.isin(entries[:, 0], (_DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH))]
-        texts = strings_at(elf.linked_strings(index), entries[:, 1].tolist())
+        texts = strings_at(elf.linked_strings(index), entries[:, 1])
         for tag, text in zip(entries[:, 0].tolist(), texts, strict=True):
             found.setdefault(tag, []).extend(text.split(":") if tag in (_DT_RPATH, _DT_RUNPATH) else [text])
     return found
@@ -91,7 +91,7 @@ def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], e
         numbers = np.frombuffer(elf.section(versym).whole(), f"{elf.order}u2", len(symbols))[chosen]
         defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
         is_versioned = numbers & 0x7FFF > 1
-        names = strings_at(strings, offsets[is_versioned].tolist())
+        names = strings_at(strings, offsets[is_versioned])
         for name, stated in zip(names, numbers[is_versioned].tolist(), strict=True):
             hidden, number = divmod(stated, 0x8000)
             if number in needed:

@@ -8,7 +8,8 @@ from inspector.core import records
 from inspector.core.errors import InputError
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import Span, strings_at
+from inspector.core.readers.span import Span
+from inspector.core.readers.strings import strings_at
 from inspector.core.records import SymbolTable
 
 _CPUS = {7: "i386", 0x01000007: "x86_64", 12: "arm", 0x0100000C: "arm64"}
@@ -86,7 +87,7 @@ def _with_symbols(
     )
     symbols = np.frombuffer(span.view(offset, count * layout.itemsize, "the symbol table"), layout)
     symbols = symbols[(symbols["type"] & 0xE0 == 0) & (symbols["name"] != 0)]  # not debugging entries
-    names = strings_at(span.read(strings, strings_size, "the string table"), symbols["name"].tolist())
+    names = strings_at(span.read(strings, strings_size, "the string table"), symbols["name"])
     kinds = symbols["type"]
     defined = (kinds & 0x0E != 0) | (symbols["value"] != 0)
     flags = (
