@@ -2,8 +2,9 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+Size = TypeVar("Size", int, Any)  # or an array of sizes
 _NVIDIA = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
 
 
@@ -32,7 +33,12 @@ def ptx_last(arch: str) -> tuple[bool, list[tuple[int, str]]]:
     return arch.startswith("compute"), natural(arch)
 
 
-def own_shared_bytes(linked_size: int, arch: str | None) -> int:
-    """Shared memory as ptxas reports it: linked code for sm_90 and later includes 1,024 reserved bytes."""
+def reserved_shared_bytes(arch: str | None) -> int:
+    """Linked code counts these in a function's shared memory, if that has room for them."""
     gpu = target(arch)
-    return linked_size - 1024 if gpu and gpu.major >= 9 and linked_size >= 1024 else linked_size
+    return 1024 if gpu and gpu.major >= 9 else 0
+
+
+def own_shared_bytes(linked_size: Size, reserved: Size) -> Size:
+    """Shared memory as ptxas reports it."""
+    return linked_size - reserved * (linked_size >= reserved)

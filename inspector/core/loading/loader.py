@@ -67,8 +67,8 @@ class Loader:
             findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
             gathered[number][position] = findings
             weight = sum(batch.weight for batch in batches)
-            # Large images must take turns, so they start first.
-            for index, batch in sorted(enumerate(batches), key=lambda item: item[1].memory < HEAVY_BYTES):
+            # Large images must take turns, so they start first; and the largest first, so that one buffer serves all.
+            for index, batch in sorted(enumerate(batches), key=lambda item: -max(item[1].memory, HEAVY_BYTES - 1)):
                 self._submit((number, (*position, index), share * batch.weight / weight), batch, wanted)
             done += 0 if batches else share
             self.progress(min(done / total, 1), f"Reading {items[number].label}")

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _MEMORY_LIMIT = 8 << 30
 HEAVY_BYTES = 32 << 20  # calls that need this much share an allowance
-_ALLOWANCE_PER_WORKER = 100 << 20
+_ALLOWANCE_PER_WORKER = 96 << 20
 
 
 class Crash(NamedTuple):

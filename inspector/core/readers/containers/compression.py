@@ -1,5 +1,6 @@
 """Decompression of device images whose size is stated."""
 
+import contextlib
 import zlib
 from functools import cache
 from typing import Any
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from inspector.core import limits
 from inspector.core.errors import InputError
 
-_SMALL_BYTES = 32 << 20  # a larger buffer is kept only while large images follow each other
+_SMALL_BYTES = 32 << 20  # the buffer gives back what it has beyond this and does not need
 _reused: list[NDArray[np.uint8]] = []
 
 
@@ -24,9 +25,12 @@ def _zstd() -> Any:
 def buffer(size: int) -> memoryview:
     """Room that is valid until the next call. Faulting in fresh pages would cost as much as decompressing."""
     limits.check_size("the decompressed image", size, limits.IMAGE_BYTES)
-    if not _reused or size > len(_reused[0]) or size <= _SMALL_BYTES < len(_reused[0]):
+    needed = max(size, _SMALL_BYTES)
+    if not _reused or needed > len(_reused[0]):
         _reused.clear()
-        _reused.append(np.empty(_SMALL_BYTES if size <= _SMALL_BYTES else size * 3 // 2, np.uint8))
+        _reused.append(np.empty(needed, np.uint8))
+    with contextlib.suppress(ValueError):  # something still refers to it
+        _reused[0].resize(needed)
     return _reused[0][:size].data
 
 

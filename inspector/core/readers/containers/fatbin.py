@@ -137,15 +137,8 @@ def read_run(reading: Reading) -> None:
 
 def _read_images(reading: Reading, entries: list[_Entry]) -> None:
     """All of one kind."""
-    span = reading.span
-    payloads = (span.view(entry.offset - span.offset, entry.packed_size, "an image") for entry in entries)
     starts = [0, *accumulate(entry.size + -entry.size % _ALIGNMENT for entry in entries[:-1])]
-    if len(entries) == 1 and not entries[0].method:
-        data = next(payloads)
-    else:
-        data = compression.buffer(starts[-1] + entries[-1].size)
-        for entry, payload, start in zip(entries, payloads, starts, strict=True):
-            compression.decompress(entry.method, payload, data[start : start + entry.size])
+    data = _unpacked(reading.span, entries, starts)
     if entries[0].kind == _PTX:
         texts = [
             ptx.Text(data[start : start + entry.size], entry.arch, entry.stored, entry.listed, entry.member)
@@ -161,3 +154,13 @@ def _read_images(reading: Reading, entries: list[_Entry]) -> None:
             images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored, entry.member))
     if images:
         cubin.read_images(reading, Span.over(data), images)
+
+
+def _unpacked(span: Span, entries: list[_Entry], starts: list[int]) -> memoryview:
+    payloads = (span.view(entry.offset - span.offset, entry.packed_size, "an image") for entry in entries)
+    if len(entries) == 1 and not entries[0].method:
+        return next(payloads)
+    data = compression.buffer(starts[-1] + entries[-1].size)
+    for entry, payload, start in zip(entries, payloads, starts, strict=True):
+        compression.decompress(entry.method, payload, data[start : start + entry.size])
+    return data

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from inspector.core import records
-from inspector.core.arch import own_shared_bytes, target
+from inspector.core.arch import own_shared_bytes, reserved_shared_bytes, target
 from inspector.core.columns import Column, picked
 from inspector.core.errors import InputError
 from inspector.core.functions import Functions
@@ -128,11 +128,10 @@ class _Cubins:
         sections = (images.sections["flags"] & SHF_WRITE != 0).nonzero()[0]
         sections = sections[images.named_like(sections, b".nv.shared.")]
         image = images.numbering.image[sections]
-        archs = [arch if is_linked else None for arch, is_linked in zip(images.archs, self._is_linked, strict=True)]
-        stated = images.sections["size"][sections].astype(np.int64).tolist()
+        reserved = np.array(list(map(reserved_shared_bytes, images.archs))) * self._is_linked
         sizes = np.zeros(len(layout.texts) + 1, np.int64)
         users = layout.by_text[images.numbering.joint(image, images.sections["info"][sections])]
-        sizes[users] = list(map(own_shared_bytes, stated, picked(archs, image)))
+        sizes[users] = own_shared_bytes(images.sections["size"][sections].astype(np.int64), reserved[image])
         return sizes[:-1]
 
     def _add_lines(self, layout: Layout, spills: CubinSpills, spilling: Integers) -> None:

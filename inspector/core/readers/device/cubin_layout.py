@@ -11,6 +11,7 @@ from inspector.core.readers.elf_tables import defined_functions
 
 STO_ENTRY = 0x10
 HELPER = "__cuda_"  # begins the names of the assembler's own arithmetic routines
+_NUMBERED = b"$__internal_"  # recent assemblers label them $__internal_7_$__cuda_...
 _CALLEE = re.compile(r"\$.*?\$(?=\D)(.*)", re.DOTALL)  # $kernel$callee; either may end in a clone's $N
 
 
@@ -26,6 +27,10 @@ class Layout:
         is_owned = np.zeros(len(images.sections), bool)
         is_owned[texts[is_owner]] = True
         inner = (~is_owner & is_owned[texts]).nonzero()[0]
+        # Helpers can outnumber the functions. Most are known by their first bytes, and spared the making of a name.
+        heads = symbols.heads(defined[inner], len(_NUMBERED) + 1)
+        is_helper = (heads >= _NUMBERED + b"0") & (heads <= _NUMBERED + b"9")
+        inner = inner[is_annotated[texts[inner]] | ~is_helper]
         callees = _callee_names(symbols.names(defined[inner]), is_annotated[texts[inner]].tolist())
         listed = np.concatenate([is_owner.nonzero()[0], inner[np.array(list(map(bool, callees)), bool)]])
         names = symbols.names(defined[is_owner]) + list(compress(callees, callees))

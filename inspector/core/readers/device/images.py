@@ -59,7 +59,7 @@ class Numbering:
 
     def joint(self, images: Integers, own: NDArray[Any]) -> Integers:
         """The numbers of entries that images name by their own indexes."""
-        return np.where(own < self.counts[images], self.firsts[images] + own, UNKNOWN)
+        return np.where(own < self.counts.take(images), self.firsts.take(images) + own, UNKNOWN)
 
 
 class Images:
@@ -103,8 +103,14 @@ class Images:
         indexes = np.array([elf.names_index for elf in self.elves])
         offsets, sizes = self.places(self.section_numbers(np.arange(len(indexes)), indexes))
         images, names = self.numbering.image[sections], self.sections["name"][sections].astype(np.int64)
-        heads = self.bytes.take((offsets[images] + names)[:, None] + np.arange(len(prefix)), mode="clip")
-        return np.asarray((heads.view(f"S{len(prefix)}")[:, 0] == prefix) & (names + len(prefix) <= sizes[images]))
+        return np.asarray(self.heads(offsets[images] + names, sizes[images] - names, len(prefix)) == prefix)
+
+    def heads(self, offsets: Integers, room: Integers, size: int) -> NDArray[np.bytes_]:
+        """So many bytes at each offset, or none where there is less room than that."""
+        everywhere = np.ndarray(len(self.data) - size + 1, f"S{size}", self.data, strides=(1,))
+        heads: NDArray[np.bytes_] = everywhere[np.where(room < size, 0, offsets)]
+        heads[room < size] = b""
+        return heads
 
 
 class Symbols:
@@ -133,6 +139,11 @@ class Symbols:
         if (offsets >= self._string_sizes[images]).any():
             raise InputError("truncated or damaged: a name lies outside its string table")
         return strings_at(self._images.data, self._string_starts[images] + offsets)
+
+    def heads(self, symbols: Integers, size: int) -> NDArray[np.bytes_]:
+        """What the string table has where each name begins."""
+        images, offsets = self.numbering.image[symbols], self.all["name"][symbols]
+        return self._images.heads(self._string_starts[images] + offsets, self._string_sizes[images] - offsets, size)
 
     def sections(self, symbols: Integers) -> Integers:
         images, own = self.numbering.image[symbols], self.all["section"][symbols].astype(np.int64)

@@ -24,6 +24,7 @@ class _Encoding(NamedTuple):
     """Where the fields lie in an instruction's first 64 bits."""
 
     size: int
+    opcode_at: int  # the 16 bits that hold it
     opcode_mask: int
     store: int
     load: int
@@ -36,8 +37,8 @@ class _Encoding(NamedTuple):
     shared: tuple[int, ...] = ()  # opcodes
 
 
-_VOLTA = _Encoding(16, 0xFFF, 0x387, 0x983, 12, 24, 40, 32, 16, 73, shared=(0x388, 0x984, 0x988))
-_MAXWELL = _Encoding(8, 0xFFF8 << 48, 0xEF50 << 48, 0xEF40 << 48, 16, 8, 20, 0, 0, 48)
+_VOLTA = _Encoding(16, 0, 0xFFF, 0x387, 0x983, 12, 24, 40, 32, 16, 73, shared=(0x388, 0x984, 0x988))
+_MAXWELL = _Encoding(8, 48, 0xFFF8, 0xEF50, 0xEF40, 16, 8, 20, 0, 0, 48)
 
 
 class Spills(NamedTuple):
@@ -77,21 +78,23 @@ class Code:
         step = encoding.size // 8
         self._words = np.frombuffer(image, "<u8", len(image) // encoding.size * step).reshape(-1, step)
         self._first, self._last = self._words[:, 0], self._words[:, -1]
+        self._opcodes = self._words.view("<u2")[:, encoding.opcode_at // 16]
 
     def spills(self, marked: Integers, starts: Integers, ends: Integers) -> Spills:
         """The marked instructions, and those with which the functions in some ranges preserve registers."""
         encoding = self._encoding
-        index = np.sort(marked // encoding.size)
+        index = marked // encoding.size
+        index.sort(kind="stable")  # the quickest on what is nearly in order
         if len(starts):
-            preserved = self._preserved(starts // encoding.size, ends // encoding.size, index)
-            index = np.sort(np.concatenate([index, preserved]), kind="stable")
+            index = np.concatenate([index, self._preserved(starts // encoding.size, ends // encoding.size, index)])
+            index.sort(kind="stable")
         words = self._words.take(index, axis=0)
-        opcodes = words[:, 0] & encoding.opcode_mask
+        opcodes = words.view("<u2")[:, encoding.opcode_at // 16] & encoding.opcode_mask
         is_store, is_load = opcodes == encoding.store, opcodes == encoding.load
         is_strange = ~(is_store | is_load)
         if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
-            is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint64)).any(axis=1)
-        widths = _WIDTHS.take((words[:, -1] >> encoding.width % 64 & 7).view(np.int64))
+            is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint16)).any(axis=1)
+        widths = _WIDTHS.take(words.view(np.uint8)[:, encoding.width // 8] >> encoding.width % 8 & 7)
         return Spills(index * encoding.size, widths * is_store, widths * is_load, is_strange)
 
     def may_have_lost_marks(self, start: int, end: int, marks: int) -> bool:
@@ -100,7 +103,7 @@ class Code:
         first, last = start // encoding.size, end // encoding.size
 
         def moves(step: int) -> int:
-            opcodes = self._first[first:last:step] & encoding.opcode_mask
+            opcodes = self._opcodes[first:last:step] & encoding.opcode_mask
             return int(np.count_nonzero((opcodes == encoding.store) | (opcodes == encoding.load))) * step
 
         # A sample rules out nearly all code without touching most of it.
@@ -121,7 +124,7 @@ class Code:
         of the frame, and the last load of that word puts it back into the same register.
         """
         index, slots = self._moves(firsts, np.minimum(firsts + _REACH, lasts), is_store=True)
-        unmarked = marked.searchsorted(index) == marked.searchsorted(index, "right")
+        unmarked = marked.take(marked.searchsorted(index), mode="clip") != index if len(marked) else index >= 0
         index, slots = index[unmarked], slots[unmarked]
         functions, registers = slots >> 32, slots >> 24 & 0xFF
         # Each register is saved once: later stores of it are something else.
@@ -148,7 +151,7 @@ class Code:
         encoding, lengths = self._encoding, np.maximum(lasts - firsts, 0)
         index = ranges(firsts, lengths)
         opcode = encoding.store if is_store else encoding.load
-        hits = (self._first[index] & encoding.opcode_mask == opcode).nonzero()[0]
+        hits = (self._opcodes[index] & encoding.opcode_mask == opcode).nonzero()[0]
         index = index[hits]
         words = self._first[index]
         mask = 0xF << encoding.predicate | 0xFF << encoding.base

@@ -3,7 +3,7 @@
 import re
 
 from inspector.core import records
-from inspector.core.arch import own_shared_bytes
+from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
 from inspector.core.functions import Function
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.patterns import lazy
@@ -89,7 +89,7 @@ class Cuobjdump(Dialect):
             if row.member in self._relocatable:  # its stack is not known until it is linked
                 row = row._replace(total_stack_bytes=None)
             elif row.shared_bytes:
-                row = row._replace(shared_bytes=own_shared_bytes(row.shared_bytes, row.arch))
+                row = row._replace(shared_bytes=own_shared_bytes(row.shared_bytes, reserved_shared_bytes(row.arch)))
             self.sink.function(row._replace(kind=self._listed.get(key, row).kind), row.log_line or 0)
         self.sink.findings.tables += [
             SymbolTable("object", "cuda", list(symbols), bytes(symbols.values()), member, arch)

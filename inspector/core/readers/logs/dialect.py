@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 import stringzilla
 
-from inspector.core.arch import own_shared_bytes
+from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
 from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
 from inspector.core.patterns import lazy
 from inspector.core.records import Findings, Reference
@@ -37,7 +37,7 @@ class Sink:
             compiled = Function(*keys[0][:-1])
             stated = {name: getattr(row, name) for name in FIGURES if getattr(row, name) is not None}
             if row.arch is None and row.shared_bytes:
-                stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, compiled.arch)
+                stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, reserved_shared_bytes(compiled.arch))
             line = self._functions.pop(keys[0])[0]
             self.function(compiled._replace(**stated), line)
 

@@ -1,6 +1,6 @@
 """nvlink: the final resources that `-v` prints, and undefined device symbols."""
 
-from inspector.core.arch import own_shared_bytes
+from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
 from inspector.core.functions import Function
 from inspector.core.patterns import lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
@@ -41,7 +41,7 @@ class Nvlink(Dialect):
                     "registers": registers,
                     "barriers": barriers,
                     "total_stack_bytes": stack,
-                    "shared_bytes": own_shared_bytes(int(match[4]), arch),
+                    "shared_bytes": own_shared_bytes(int(match[4]), reserved_shared_bytes(arch)),
                     "note": _MAYBE_RESERVED if arch is None and int(match[4]) >= 1024 else None,
                 }
             )
