@@ -15,7 +15,7 @@ from inspector.core.patterns import lazy
 _MANGLED = ("_Z", "__Z", "?")
 _DECORATED = lazy(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
 _CLONE = lazy(r"(?:\$\d+|@.*)$")  # ptxas numbers a function's clones; ELF appends versions
-_INTERNAL_NAMESPACE = lazy(r"\b_INTERNAL_\w+::")
+_INTERNAL_NAMESPACE = lazy(r"_INTERNAL_(?<!\w_INTERNAL_)\w+::")  # a pattern that begins with text is found faster
 _BACK_REFERENCE = lazy(r"[ST][0-9A-Z]{0,3}_")
 
 
@@ -55,7 +55,7 @@ def _demangle_any(symbol: str) -> str:
         return _without_msvc_words(bare) if " " in bare else bare
     if len(bare) > limits.MANGLED_LENGTH:
         _refuse()
-    clone = None if bare[0] == "?" else _CLONE.search(bare)
+    clone = _CLONE.search(bare) if bare[0] != "?" and ("$" in bare or "@" in bare) else None
     bare = bare[: clone.start()] if clone else bare
     try:
         name = pycxxfilt.demangle(bare)

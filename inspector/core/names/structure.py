@@ -103,7 +103,8 @@ def _show(text: str) -> str:
 def masked(text: str) -> str:
     """Without the brackets that are known to open and close nothing."""
     if "operator" in text:
-        text = _OPERATOR.sub(_hide, text)
+        call = "::operator()("  # of lambdas: by far the most common
+        text = _OPERATOR.sub(_hide, text.replace(call, _hidden(call[:-1]) + "("))
     return text.replace(ANONYMOUS, _HIDDEN_ANONYMOUS)
 
 
