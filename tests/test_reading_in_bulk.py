@@ -128,14 +128,21 @@ def test_packed_names(pieces, data):
     assert in_blocks == list(names) == strings_at(table, offsets) == expected
 
 
+PATTERNS = (
+    "W", "^W", "W?b", "W{0}A$", "W|aa", "W|", "W.*b", "(W|b)", "(W|b)a", "(W)(b)", "(W)*", "b(?!W)", "[^W]", "a|^W",
+    r"(?i)\x41W", "(?x) W a",
+)  # fmt: skip
+
+
 @given(st.lists(st.tuples(st.text("abAé<", max_size=8), st.booleans())), st.text("abé<", min_size=1, max_size=4))
 def test_search_in_pieces(rows, word):
     texts, among = [name for name, _ in rows], np.array([wanted for _, wanted in rows], bool)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_index, "_PIECE", 3)
+        patch.setattr(text_index, "_FEW", 2)
         index = text_index.TextIndex(texts)
         assert index.holding(word, among).tolist() == [wanted and word in name.lower() for name, wanted in rows]
-        for pattern in (f"^{word}", f"{word}?b", f"{word}{{0}}A$", f"{word}|aa", f"{word}.*b"):
+        for pattern in (shape.replace("W", word) for shape in PATTERNS):
             expected = [wanted and bool(re.search(pattern, name, re.IGNORECASE)) for name, wanted in rows]
             assert index.matching(pattern, among).tolist() == expected
 
