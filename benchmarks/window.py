@@ -18,6 +18,8 @@ from PySide6.QtWidgets import QApplication
 from inspector.gui import widgets
 from inspector.gui.window import Window
 
+QUERIES = "e", "el", "elementwise", "gemm float", "tensor", "spills>0 arch:sm_90", "nonesuch", "/reduce.*Half/", ""
+
 
 class Driver:
     def __init__(self):
