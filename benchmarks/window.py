@@ -71,17 +71,7 @@ def main(paths, scratch):
     do("select it", lambda: bench.tree.view.setCurrentItem(largest))
     for column in (0, 6):
         do(f"sort by {bench.tree.column_titles()[column]}", lambda column=column: bench.tree.sort_by(column))
-    for query in (
-        "e",
-        "el",
-        "elementwise",
-        "gemm float",
-        "tensor",
-        "spills>0 arch:sm_90",
-        "nonesuch",
-        "/reduce.*Half/",
-        "",
-    ):
+    for query in QUERIES:
         title, before = f"filter `{query}`" if query else "clear the filter", bench.tree.items
         driver.wait(lambda before=before: bench.tree.items is not before, title, partial(window.filter.setText, query))
         do(f"{title}: host symbols and the other panels", lambda: None)

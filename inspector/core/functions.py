@@ -4,7 +4,6 @@ import sys
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
-from operator import is_not
 from typing import Any, NamedTuple
 
 from inspector.core.columns import UNKNOWN, Choice, Column, coded, plain
@@ -54,10 +53,13 @@ class Functions:
 
     @staticmethod
     def of(rows: Iterable[Function]) -> "Functions":
-        columns = zip(Function._fields, zip(*rows, strict=True), strict=False)
+        return Functions.stated(zip(Function._fields, zip(*rows, strict=True), strict=False))
+
+    @staticmethod
+    def stated(columns: Iterable[tuple[str, Sequence[Any]]]) -> "Functions":
+        """Without the columns that hold only their default."""
         default = Function._field_defaults.get
-        stated = [(name, values) for name, values in columns if any(map(is_not, values, repeat(default(name))))]
-        return Functions({name: list(values) for name, values in stated})
+        return Functions({name: list(values) for name, values in columns if values.count(default(name)) < len(values)})
 
     def __len__(self) -> int:
         return len(self.stored["symbol"])

@@ -9,8 +9,14 @@ class _Lazy:
         self._pattern, self._flags = pattern, flags
 
     def __getattr__(self, name: str) -> Any:
-        setattr(self, name, found := getattr(re.compile(self._pattern, self._flags), name))
-        return found
+        compiled = re.compile(self._pattern, self._flags)
+        vars(self).update({name: getattr(compiled, name) for name in dir(compiled) if not name.startswith("_")})
+        self.__class__ = _Compiled  # type: ignore[assignment]  # having __getattr__ slows every lookup
+        return getattr(compiled, name)
+
+
+class _Compiled:
+    """Has a pattern's methods as its own."""
 
 
 def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:

@@ -32,7 +32,10 @@ _RARE = r"""
     | (?P<service>[\w.-]++)\ ++\|(?!\S)                 # Docker Compose
     | (?P<job>[^\t]++)\t[^\t]++\t\ufeff?(?=\d{4}-)      # gh run view --log
 """
-_PREFIX, _ANY_PREFIX = (lazy(rf"(?:\s*+(?:{_PREFIXES.replace('RARE', rare)}))*\s*", re.VERBOSE) for rare in ("", _RARE))
+_PREFIX, _ANY_PREFIX = (
+    lazy(rf"\s*+(?:{guard}(?:{_PREFIXES.replace('RARE', rare)})\s*+)*", re.VERBOSE)
+    for guard, rare in ((r"(?=[\d\[(\#cs>|│E])", ""), ("", _RARE))  # the guard has each prefix's first character
+)
 _PROJECT_SUFFIX = lazy(r" \[[^\[\]]*\.\w*proj\]$")
 
 

@@ -10,6 +10,7 @@ from inspector.core.patterns import lazy
 from inspector.core.records import Findings, Reference
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
+_KEY = (*Function._fields[:IDENTITY_FIELDS], "member")
 _VERSIONED = lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
 
@@ -23,6 +24,10 @@ class Sink:
 
     def function(self, row: Function, line: int) -> None:
         self._functions.setdefault((*row[:IDENTITY_FIELDS], row.member), [line, 0])[1] += 1
+
+    def slot(self, fields: dict[str, Any]) -> None:
+        """A function given by those of its fields that are known."""
+        self._functions.setdefault(tuple(map(fields.get, _KEY)), [fields["log_line"], 0])[1] += 1
 
     def linked(self, final: list[Function]) -> None:
         """The device link has the last word on the figures that it states."""
@@ -49,14 +54,15 @@ class Sink:
         if symbol := symbol.strip():
             self._references.setdefault(Reference(symbol, **fields), line)
 
-    def rows(self) -> list[Function]:
-        return [
-            Function._make((*key[:-1], copies, self.member or key[-1], line, None, None))
-            for key, (line, copies) in self._functions.items()
-        ]
+    def rows(self) -> Functions:
+        columns = dict(zip(_KEY, zip(*self._functions, strict=True), strict=False))
+        columns.update(zip(("log_line", "copies"), zip(*self._functions.values(), strict=True), strict=False))
+        if self.member:
+            columns["member"] = (self.member,) * len(self._functions)
+        return Functions.stated(columns.items())
 
     def close(self) -> None:
-        self.findings.functions.extend(Functions.of(self.rows()))
+        self.findings.functions.extend(self.rows())
         for reference, line in self._references.items():
             self.findings.references.append(Reference._make((*reference[:-2], self.member, line)))
 

@@ -18,12 +18,7 @@ from inspector.core.readers.reading import Reading
 
 # A line goes to the first that takes it.
 DIALECTS: tuple[type[Dialect], ...] = (Ptxas, Nvlink, AmdRemarks, Cuobjdump, Trace, AppleLd, Msvc, Loaders, Lld, GnuLd)
-_TRIGGERS = Triggers([trigger for kind in DIALECTS for trigger in kind.triggers])
-# For each trigger, one bit for each dialect that it may be for.
-_CALLEES = [
-    sum(any(found in trigger for trigger in kind.triggers) << at for at, kind in enumerate(DIALECTS))
-    for found in _TRIGGERS.essential
-]
+_TRIGGERS = Triggers([kind.triggers for kind in DIALECTS])
 _EXCERPT_LINES = 5  # on each side
 _EXCERPT_WIDTH = 2000
 
@@ -35,11 +30,9 @@ class _Dispatcher:
         self.heard: dict[str, None] = {}
         self._hungry: dict[Dialect, str] = {}
 
-    def feed(self, number: int, lane: str, text: str) -> bool:
+    def feed(self, number: int, lane: str, text: str, called: int) -> bool:
         dialects = self.lanes.get(lane) or self.lanes.setdefault(lane, [kind(self.sink) for kind in DIALECTS])
-        hungry, called, taker = self._hungry, 0, None
-        for trigger, _, _ in _TRIGGERS.find(text.encode()):
-            called |= _CALLEES[trigger]
+        hungry, taker = self._hungry, None
         for dialect in dialects:
             if called & 1 or dialect.hunger:
                 taken = dialect.feed(number, text)
@@ -75,7 +68,7 @@ def read(reading: Reading) -> None:
         reading.recognised(f"log ({', '.join(dispatcher.heard)})")
         return
     loose = mentions.Mentions(reading.member)
-    Scanner(Triggers(mentions.TRIGGERS), loose.feed).run(reading.span)
+    Scanner(Triggers([mentions.TRIGGERS]), loose.feed).run(reading.span)
     findings.mentions += loose.found.values()
     if loose.found or not reading.part.incidental:
         reading.recognised("text")

@@ -14,7 +14,7 @@ class Mentions:
         self._member = member
         self.found: dict[str, Function] = {}
 
-    def feed(self, number: int, lane: str, text: str) -> bool:
+    def feed(self, number: int, lane: str, text: str, called: int) -> bool:
         for match in _NAME.finditer(text):
             if match[0] not in self.found:
                 is_kernel = re.search(r"kernel ?(?:name)?\W*$", text[max(match.start() - 20, 0) : match.start()], re.I)

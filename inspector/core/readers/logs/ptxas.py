@@ -159,8 +159,7 @@ class Ptxas(Dialect):
         has_entries = any("arch" in slot for slot in self._slots)
         defaults = {"arch": next(iter(archs)) if len(archs) == 1 else None, "kind": "device" if has_entries else None}
         for slot in self._slots:
-            slot.pop("twins", None)
-            self.sink.function(Function(**{**defaults, **slot}), slot["log_line"])
+            self.sink.slot(defaults | slot)
         self._slots = []
 
     def finish(self) -> None:
@@ -173,8 +172,8 @@ class Ptxas(Dialect):
     def _add_warned(self) -> None:
         """A warning names its function, so it holds even where the lines around it are mixed up."""
         rows = self.sink.rows()
-        spills = {(row.symbol, row.spill_store_bytes, row.spill_load_bytes) for row in rows}
-        frames = {(row.symbol, row.stack_bytes) for row in rows}
+        spills = set(rows.fields("symbol", "spill_store_bytes", "spill_load_bytes"))
+        frames = set(rows.fields("symbol", "stack_bytes"))
         warned: dict[str, list[Function]] = {}
         for (symbol, stores, loads), number in self._warnings.items():
             if (symbol, stores, loads) not in spills:

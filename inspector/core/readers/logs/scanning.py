@@ -21,8 +21,8 @@ _LOST_BREAK = lazy(
     r"|(?<=[\w'\]]) (?=ptxas +(?:info|warning) *:)"
 )
 
-# Takes a line's number, lane and text. Returns whether it wants the next line, whatever that holds.
-Consumer = Callable[[int, str, str], bool]
+# Takes a line's number, lane and text, and whom it calls. Returns whether it wants the next line, whatever that holds.
+Consumer = Callable[[int, str, str, int], bool]
 
 
 def chunks(span: Span) -> Iterator[bytes]:
@@ -60,16 +60,27 @@ def essential(triggers: Sequence[str]) -> list[str]:
 
 
 class Triggers:
-    def __init__(self, triggers: Sequence[str]) -> None:
-        self.essential = essential(triggers)
-        patterns = [trigger.encode() for trigger in self.essential]
+    """Groups of words. A text calls the groups that it holds a word of, and each is one bit of a number."""
+
+    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
+        words = essential([word for group in groups for word in group])
+        patterns = [word.encode() for word in words]
         automaton = ahocorasick_rs.BytesAhoCorasick(patterns, matchkind=ahocorasick_rs.MatchKind.LeftmostFirst)
         self.find = automaton.find_matches_as_indexes
+        self.callees = [
+            sum(any(word in longer for longer in group) << at for at, group in enumerate(groups)) for word in words
+        ]
+
+    def called(self, text: str) -> int:
+        called = 0
+        for word, _, _ in self.find(text.encode()):
+            called |= self.callees[word]
+        return called
 
 
 class Scanner:
     def __init__(self, triggers: Triggers, consume: Consumer) -> None:
-        self._find = triggers.find
+        self._triggers = triggers
         self._consume = consume
         self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
         self._joined = ""
@@ -78,35 +89,39 @@ class Scanner:
     def run(self, span: Span) -> None:
         number, unwrapper = 1, None
         for chunk in chunks(span):
-            unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._find(text.encode())))
+            unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._triggers.called(text)))
             number = self._scan(unwrapper.unwrap(chunk) if unwrapper.width else chunk, number)
         self._release()
 
     def _scan(self, chunk: bytes, number: int) -> int:
-        position, size = 0, len(chunk)
-        carried = [(0, 0, 0)] * bool(self._hungry or self._held)
-        for _, hit, _ in carried + self._find(chunk):
-            if hit < position:
-                continue
-            start = chunk.rfind(b"\n", position, hit) + 1 or position
-            if start > position:
-                number += stringzilla.count(chunk, b"\n", position, start)
-            position = start
-            while position < size:
-                end = chunk.index(b"\n", position)
-                raw = chunk[position:end]
-                line = _shortened(raw).decode("utf-8", "replace")
-                if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
-                    for piece in _LOST_BREAK.split(line):
-                        self._line(number, piece)
-                else:
-                    self._line(number, line)
-                number, position = number + 1, end + 1
-                if not (self._hungry or self._held):
+        native, callees, size = stringzilla.Str(chunk), self._triggers.callees, len(chunk)
+        hits = iter([*self._triggers.find(chunk), (0, size, size)])
+        word, hit, _ = next(hits)
+        start = 0
+        while start < size:
+            end = native.find(b"\n", start)
+            if hit > end and not (self._hungry or self._held):
+                skipped, start = start, native.rfind(b"\n", end, hit) + 1
+                number += native.count(b"\n", skipped, start)
+                if start == size:
                     break
-        return number + int(stringzilla.count(chunk, b"\n", position)) if position < size else number
+                end = native.find(b"\n", hit)
+            called = 0
+            while hit < end:
+                called |= callees[word]
+                word, hit, _ = next(hits)
+            raw = chunk[start:end]
+            line = (raw if end - start <= limits.LINE_BYTES else _shortened(raw)).decode("utf-8", "replace")
+            if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
+                for piece in _LOST_BREAK.split(line):
+                    self._line(number, piece, None)
+            else:
+                self._line(number, line, called)
+            number, start = number + 1, end + 1
+        return number
 
-    def _line(self, number: int, raw: str) -> None:
+    def _line(self, number: int, raw: str, called: int | None) -> None:
+        """`called` is what the raw line calls, if that is known."""
         lane, text = clean(raw)
         if self._held:
             first_number, first_lane, _ = self._held[0]
@@ -122,10 +137,12 @@ class Scanner:
         if is_incomplete(text):
             self._held, self._joined = [(number, lane, text)], text
         elif text:
-            self._hungry = self._consume(number, lane, text)
+            if called is None or not raw.endswith(text):  # cleaning has changed more than its start
+                called = self._triggers.called(text)
+            self._hungry = self._consume(number, lane, text, called)
 
     def _release(self) -> None:
         """Pieces that never made a whole line were not wrapped but cut, and go on one by one."""
         held, self._held = self._held, []
-        for line in held:
-            self._hungry = self._consume(*line)
+        for number, lane, text in held:
+            self._hungry = self._consume(number, lane, text, self._triggers.called(text))
