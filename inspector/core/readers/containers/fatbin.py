@@ -157,7 +157,9 @@ def _read_images(reading: Reading, entries: list[_Entry]) -> None:
 
 
 def _unpacked(span: Span, entries: list[_Entry], starts: list[int]) -> memoryview:
-    payloads = (span.view(entry.offset - span.offset, entry.packed_size, "an image") for entry in entries)
+    first, end = min(entry.offset for entry in entries), max(entry.offset + entry.packed_size for entry in entries)
+    stored = span.view(first - span.offset, end - first, "an image")
+    payloads = (stored[entry.offset - first :][: entry.packed_size] for entry in entries)
     if len(entries) == 1 and not entries[0].method:
         return next(payloads)
     data = compression.buffer(starts[-1] + entries[-1].size)
