@@ -6,7 +6,7 @@ A short one never is: importing numpy takes as long as all the work on a small l
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import compress, count
 from operator import itemgetter
@@ -134,7 +134,7 @@ def occurring(column: Column) -> Sequence[Any]:
     return column.values if isinstance(column, Coded) else column
 
 
-def distinct(column: Column) -> Iterable[Any]:
+def distinct(column: Column) -> Collection[Any]:
     return dict.fromkeys(occurring(column))
 
 

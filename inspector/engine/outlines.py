@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from copy import copy
 from functools import lru_cache
 from math import isnan
+from typing import Any
 
 import numpy as np
 
@@ -112,11 +113,12 @@ class TreeOutline:
             tree.section: tree.table.take(np.sort(tree.rows(address or Address(tree.section), query)).tolist())
             for tree in trees
         }
-        columns = {
-            name: [value for part in parts.values() for value in part.columns.get(name) or [None] * len(part)]
-            for name in (*kernels.COLUMNS, "size_bytes", "defined")
-        }
-        return Table({**columns, "section": [section for section, part in parts.items() for _ in range(len(part))]})
+        columns: dict[str, list[Any]] = {name: [] for name in (*kernels.COLUMNS, "size_bytes", "defined", "section")}
+        for section, part in parts.items():
+            stated = part.having(section=[section] * len(part)).columns
+            for name, values in columns.items():
+                values += stated.get(name) or [None] * len(part)
+        return Table(columns)
 
 
 def _open(

@@ -186,8 +186,12 @@ def unknown_spills(rows: Functions) -> Iterator[bool]:
     return map(eq, rows.fields(*_SPILLS), repeat((None,) * len(_SPILLS)))
 
 
+def are_spilling(rows: Functions) -> bytes:
+    return bytes(map(any, rows.fields(*_SPILLS)))
+
+
 def spilling(merged: Merged) -> Merged:
-    return merged.take(Choice.where(bytes(map(any, merged.rows.fields(*_SPILLS)))))
+    return merged.take(Choice.where(are_spilling(merged.rows)))
 
 
 def worst_first(kernels: Table) -> Table:

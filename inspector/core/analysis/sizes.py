@@ -1,10 +1,10 @@
 """Where the bytes go. Each byte is counted once, so every grouping has the same totals."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from inspector.core.columns import Choice
+from inspector.core.columns import Choice, coded, distinct, mapped, plain
 from inspector.core.functions import Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
@@ -23,15 +23,13 @@ def by_name(by: str, query: str) -> bool:
 
 def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> Table:
     sources = [source for source in sources if source.is_binary]
-    pieces = _pieces(sources, with_functions=by != "category" or bool(query.strip()))
-    if by_name(by, query):
-        symbols = pieces.columns["symbol"]
-        pieces = pieces.having(
-            name=list(map(names.name.get, symbols, symbols)), family=list(map(names.family.get, symbols, symbols))
-        )
+    functions, others = (
+        (_named(pieces, names) if by_name(by, query) else pieces).filter(query)
+        for pieces in _pieces(sources, with_functions=by != "category" or bool(query.strip()))
+    )
     if by == "duplicates":
-        return _duplicates(pieces.filter(query))
-    table = _grouped(pieces.filter(query), by)
+        return _duplicates(functions)
+    table = _grouped([functions, others], by)
     if by in ("arch", "source", "member"):
         images = Counter(
             {"arch": arch, "source": source.label, "member": member}[by]
@@ -42,44 +40,47 @@ def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> 
     return table
 
 
-def _pieces(sources: Sequence[Source], with_functions: bool) -> Table:
-    """Bytes that no function owns are named for their category, in square brackets."""
-    rows = Functions()
+def _pieces(sources: Sequence[Source], with_functions: bool) -> Iterator[Table]:
+    """The functions; and the bytes that none owns, which are named for their category in square brackets."""
+    rows, others = Functions(), []
     labels: list[str] = []
-    categories: list[str] = []
     for source in sources:
         if with_functions:
-            functions = source.findings.functions
-            sized = [at for at, size in enumerate(functions.column("size_bytes")) if size is not None]
-            rows.extend(functions.take(Choice(sized)))
-            categories += ["functions"] * (len(rows) - len(categories))
+            rows.extend(source.findings.functions)
+            labels += [source.label] * (len(rows) - len(labels))
         rest, totals = source.size, Extents()
         for (category, arch, member, owned), (size, stored) in source.findings.extents.items():
             rest += stored if category == UNPACKED else -stored
             if category != UNPACKED and not (with_functions and owned):
                 totals.add((category, arch, member, False), size, stored)
         totals.add((HOST, None, None, False), rest, rest)
-        others = []
         for (category, arch, member, _), (size, stored) in totals.items():
             if size or stored:
-                others.append(Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored))
-                categories.append(category)
-        rows.extend(Functions.of(others))
-        labels += [source.label] * (len(rows) - len(labels))
-    return Table({**{name: rows.column(name) for name in Function._fields}, "source": labels, "category": categories})
+                row = Function(f"[{category}]", arch, member=member, size_bytes=size, stored_bytes=stored)
+                others.append((*row, source.label, category))
+    columns = {**rows.coded(*Function._fields), "source": coded(labels), "category": coded(["functions"] * len(rows))}
+    is_sized = Choice.where(bytes(plain(mapped(lambda size: size is not None, columns["size_bytes"]))))
+    yield Table({name: is_sized(column) for name, column in columns.items()})
+    yield Table.of(list(columns), others)
 
 
-def _grouped(pieces: Table, by: str) -> Table:
-    columns = pieces.columns
+def _named(pieces: Table, names: Names) -> Table:
+    symbols = pieces.stored["symbol"]
+    return pieces.having(
+        name=mapped(lambda symbol: names.name.get(symbol, symbol), symbols),
+        family=mapped(lambda symbol: names.family.get(symbol, symbol), symbols),
+    )
+
+
+def _grouped(pieces: list[Table], by: str) -> Table:
     totals: dict[str | None, list[int]] = {}
-    for key, size, stored, kind in zip(
-        columns["name" if by == "kernel" else by], columns["size_bytes"], columns["stored_bytes"], columns["kind"],
-        strict=True,
-    ):  # fmt: skip
-        total = totals.get(key) or totals.setdefault(key, [0, 0, 0])
-        total[0] += size
-        total[1] += stored
-        total[2] += kind is not None
+    for table in pieces:
+        columns = table.only(("name" if by == "kernel" else by, "size_bytes", "stored_bytes", "kind")).columns
+        for key, size, stored, kind in zip(*columns.values(), strict=True):
+            total = totals.get(key) or totals.setdefault(key, [0, 0, 0])
+            total[0] += size
+            total[1] += stored
+            total[2] += kind is not None
     whole = sum(size for size, _, _ in totals.values()) or 1
     rest = "[not in a member]" if by == "member" else f"[{HOST}]"
     rows = [
@@ -91,7 +92,7 @@ def _grouped(pieces: Table, by: str) -> Table:
 
 def _duplicates(pieces: Table) -> Table:
     """Functions compiled more than once for one architecture. All copies but the largest are waste."""
-    stable = {symbol: stable_symbol(symbol, keep_file=False) for symbol in set(pieces.columns["symbol"])}
+    stable = {symbol: stable_symbol(symbol, keep_file=False) for symbol in distinct(pieces.stored["symbol"])}
     copies: dict[tuple[Any, ...], list[tuple[int, int]]] = {}
     names = {}
     wanted = "symbol", "name", "arch", "source", "kind", "code_bytes", "size_bytes", "stored_bytes"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from inspector.core.analysis import kernels, symbols
 from inspector.core.arch import ptx_last
+from inspector.core.columns import distinct
 from inspector.core.records import Source
 from inspector.core.table import Table
 
@@ -22,14 +23,14 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Tabl
     ]
     result = []
     for source in sources:
-        rows = list(kernels.merge([source]).rows)
-        spills = list(map(kernels.spill_total, rows))
-        archs = {row.arch for row in rows if row.arch} | {arch for _, arch in source.findings.ptx_kernels}
+        rows = kernels.merge([source]).rows
+        archs = {*filter(None, rows.column("arch")), *(arch for _, arch in source.findings.ptx_kernels)}
         result.append(
             (
                 source.label, source.format, source.size, len(set(source.findings.members)),
-                len({row.symbol for row in rows if row.kind == "kernel"}), len({row.symbol for row in rows}),
-                len(rows), sum(map(bool, spills)), spills.count(None),
+                len({symbol for symbol, kind in rows.fields("symbol", "kind") if kind == "kernel"}),
+                len(distinct(rows.stored["symbol"])),
+                len(rows), sum(kernels.are_spilling(rows)), sum(kernels.unknown_spills(rows)),
                 sum(len(listing.flags) for listing in symbols.listings([source])),
                 needs[0][source.label], needs[1][source.label],
                 sorted(archs, key=ptx_last),

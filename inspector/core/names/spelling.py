@@ -29,6 +29,7 @@ _ABI = lazy(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
 # Types that are the same on one platform and different on another, or differ only in sign.
 _LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
 _LOOKALIKE = lazy(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
+_EACH_LOOKALIKE = {words: lazy(rf"{words}\b(?<!\w{words})") for words in _LOOKALIKES}
 _BEFORE_PART, _AFTER_PART = lazy(r"(?:[\w:]|signed |long )$"), lazy(r"\w| long")
 _NVCC_UNIT = lazy(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
 _LINK_HOOK = "__cudaRegisterLinkedBinary"
@@ -79,9 +80,10 @@ def without_abi(name: str) -> str:
 
 
 def without_lookalikes(name: str) -> str:
-    if not any(map(stringzilla.contains, repeat(name), _LOOKALIKES)):
-        return name
-    return _LOOKALIKE.sub(lambda match: _LOOKALIKES.get(match[0], match[0]), name)
+    for words, pattern in _EACH_LOOKALIKE.items():
+        if stringzilla.contains(name, words):
+            name = pattern.sub(_LOOKALIKES[words], name)
+    return name
 
 
 def lookalike_pairs(first: str, second: str) -> list[tuple[str, str]]:
