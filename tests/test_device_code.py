@@ -118,6 +118,12 @@ def test_containers_hold_the_same_rows_as_their_cubins(name):
     )
 
 
+def test_a_symbol_is_a_kernel_once_its_last_row_says_so(write):
+    log = "Function _Z1fv:\nREG:8 STACK:0 SHARED:0\nFunction _Z1gv:\nREG:8 STACK:0 SHARED:0\n"
+    log += "arch = sm_90\nFunction _Z1fv:\nREG:8 STACK:0 SHARED:0 CONSTANT[0]:528\n"
+    assert picked(opened(write("a.log", log)).symbols(), "name", "kind") == [("f()", "kernel"), ("g()", "function")]
+
+
 def test_equal_repeats_are_counted_and_unequal_ones_kept_apart(write):
     twice = opened(write("twice.fatbin", (BUILT / "zstd.fatbin").read_bytes() * 2)).kernels()
     assert {row["copies"] for row in twice} == {2} and len(twice) == len(opened("zstd.fatbin").kernels())

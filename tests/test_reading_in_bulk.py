@@ -9,6 +9,7 @@ import struct
 import subprocess
 from collections import Counter
 
+import ahocorasick_rs
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,15 +17,14 @@ from hypothesis import strategies as st
 from support import BUILT, KINSPECT, needs, opened, picked, shell
 
 from inspector.core import packed, text_index
-from inspector.core.analysis import kernels
+from inspector.core.errors import InputError
 from inspector.core.export import formats, text
-from inspector.core.functions import Function, Functions
+from inspector.core.functions import Function
 from inspector.core.names.demangle import demangle_all
 from inspector.core.names.families import families
 from inspector.core.names.structure import family
 from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.strings import packed_strings, strings_at
-from inspector.core.records import Findings, Source
 
 CUBINS = {int(re.search(r"\d+", path.name)[0]): path.read_bytes() for path in sorted(BUILT.glob("sm_*.cubin"))}
 
@@ -92,14 +92,6 @@ def test_spills_are_summed_over_any_ranges(offsets, ranges):
     assert [totals.tolist() for totals in spills.totals(starts, starts + lengths)] == expected
 
 
-def test_rows_that_differ_stay_apart_though_their_hashes_are_equal():
-    rows = [Function("f", code_bytes=size) for size in (0, 2**61 - 1, 0)]
-    findings = Findings()
-    findings.functions = Functions.of(rows)
-    assert hash(rows[0]) == hash(rows[1])
-    assert list(kernels.merge([Source("a", "a", 0, findings)]).rows) == [rows[0]._replace(copies=2), rows[1]]
-
-
 PIECES = st.sampled_from(
     [*"<>(){}, *&\n%é7", "a", "::", "void ", "operator", "operator<", "(anonymous namespace)", " (.cold)", "->", " < "]
 )
@@ -116,7 +108,7 @@ def test_names_stay_in_line_around_those_that_do_not_demangle():
     assert demangle_all(list(names) * 2) == list(names.values()) * 2
 
 
-@given(st.lists(st.binary(max_size=4), min_size=1), st.data())
+@given(st.lists(st.binary(max_size=4) | st.just(b"aa"), min_size=1), st.data())
 def test_packed_names(pieces, data):
     table = b"\0".join([*pieces, b""])
     offsets = data.draw(st.lists(st.integers(0, len(table) - 1)))
@@ -124,8 +116,28 @@ def test_packed_names(pieces, data):
         patch.setattr(packed, "BLOCK", 3)
         names = packed.Packed(packed_strings(table, np.array(offsets, np.uint32)))
         in_blocks = [name for block in packed.in_blocks(names) for name in block]
+        find = ahocorasick_rs.BytesAhoCorasick([b"a\0", b"\1"]).find_matches_as_indexes
+        mask = bytes(offset % 2 for offset in offsets)
+        found = list(packed.holding(packed.Packed(packed_strings(table, np.array(offsets, np.uint32))), find))
+        assert found == list(packed.holding(names, find))
+        chosen = list(packed.chosen(packed.Packed(packed_strings(table, np.array(offsets, np.uint32))), mask))
     expected = [table[at:].partition(b"\0")[0].decode(errors="replace") for at in offsets]
     assert in_blocks == list(names) == strings_at(table, offsets) == expected
+    assert found == [(at, name) for at, name in enumerate(expected) if name.endswith("a") or "\1" in name]
+    assert chosen == [name for name, offset in zip(expected, offsets, strict=True) if offset % 2]
+
+
+@pytest.mark.parametrize("offset", [2, 3, 4, 99, 2**32, 2**64 - 1])
+def test_no_name_is_read_past_its_table(offset):
+    table = memoryview(b"a\0bc\0")[:4]
+    assert strings_at(table, [0, 1]) == ["a", ""]
+    with pytest.raises(InputError, match="outside its string table"):
+        strings_at(table, [0, offset])
+
+
+def test_names_that_overlap_without_end_are_refused():
+    with pytest.raises(InputError, match="overlap"):
+        strings_at(b"a" * 50_000 + b"\0", range(50_000))
 
 
 PATTERNS = (

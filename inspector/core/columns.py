@@ -109,9 +109,11 @@ def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:
 
 
 def coded(column: Column) -> Column:
-    """If it is long. Its values must be hashable."""
-    if isinstance(column, Coded) or len(column) < LONG:
+    """If it is long, or else plain. Its values must be hashable."""
+    if isinstance(column, Coded):
         return column
+    if len(column) < LONG:
+        return plain(column)
     import numpy as np
 
     if isinstance(column, array):

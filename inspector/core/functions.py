@@ -39,6 +39,7 @@ class Function(NamedTuple):
 
 
 IDENTITY_FIELDS = Function._fields.index("copies")
+SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 FIGURES = Function._fields[Function._fields.index("registers") : Function._fields.index("note")]
 
 

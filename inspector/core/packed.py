@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any
+
+import stringzilla
 
 BLOCK = 4000  # names; also as many as one worker demangles at a time
 
@@ -41,3 +44,32 @@ def in_blocks(names: Sequence[str]) -> Iterator[Sequence[str]]:
     if isinstance(names, Packed) and (blocks := names._blocks):
         return (Packed([block]) for block in blocks)
     return (names[start : start + BLOCK] for start in range(0, len(names), BLOCK))
+
+
+def chosen(names: Sequence[str], is_chosen: bytes) -> Iterator[str]:
+    """Blocks that hold none of the chosen are not unpacked."""
+    start = 0
+    for block in in_blocks(names):
+        own = is_chosen[start : start + len(block)]
+        if 1 in own:
+            yield from compress(block, own)
+        start += len(own)
+
+
+def holding(names: Sequence[str], find: Callable[[bytes], Iterable[tuple[int, int, int]]]) -> Iterator[tuple[int, str]]:
+    """The index and text of each name that holds a match.
+
+    `find` gives the pattern, start and end of each match in names that each end in NUL.
+    """
+    first = 0
+    for block in in_blocks(names):
+        blocks = block._blocks if isinstance(block, Packed) else []
+        text = blocks[0][1] if blocks else "\0".join([*block, ""]).encode(errors="replace")
+        native, index, end = stringzilla.Str(text), first, 0
+        for _, hit, _ in find(text):
+            if hit >= end:
+                index += native.count(b"\0", end, hit)
+                start, end = text.rfind(b"\0", 0, hit) + 1, native.find(b"\0", hit) + 1
+                yield index, text[start : end - 1].decode(errors="replace")
+                index += 1
+        first += len(block)

@@ -4,10 +4,11 @@ import re
 from typing import NamedTuple
 
 from inspector.core.errors import InputError
+from inspector.core.functions import SPILLS
 
 # A figure is the sum of those of its columns that a row states.
 FIGURE_COLUMNS = {
-    "spills": ("spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"),
+    "spills": SPILLS,
     "stores": ("spill_store_bytes",),
     "loads": ("spill_load_bytes",),
     "registers": ("registers",),

@@ -10,6 +10,7 @@ from inspector.core.analysis import advice, compat, diff, kernels, occupancy
 from inspector.core.arch import natural
 from inspector.core.export import text
 from inspector.core.export.cells import printable
+from inspector.core.functions import SPILLS
 from inspector.core.gpus import gpu_named
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import scopes_of
@@ -50,7 +51,7 @@ class Tables:
         table = kernels.worst_first(device.table.take(rows.tolist())).only(kernels.COLUMNS)
         unknown = " ".join(advice.unknown_spills(self._data.report.merged.rows)[:1])
         empty = advice.NO_MATCH if query.strip() else unknown or "No function spills."
-        columns = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes", "registers"
+        columns = *SPILLS, "stack_bytes", "registers"
         summary = f"{len(table):,} of {device.mask(query).sum():,} rows spill. {unknown}"
         return _Content(table, (*columns, "arch", "name"), self._no_functions(empty), summary)
 

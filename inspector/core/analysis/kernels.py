@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
 from inspector.core.columns import Choice, Column, coded, distinct, in_order, mapped, perhaps_repeated, plain
-from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
+from inspector.core.functions import FIGURES, IDENTITY_FIELDS, SPILLS, Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
@@ -25,7 +25,6 @@ _MUST_AGREE = itemgetter(
                                   "vgpr_spills", "sgpr_spills", "scalar_registers"))
 )  # fmt: skip
 _IDENTITY = Function._fields[:IDENTITY_FIELDS]
-_SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 
 
 class Merged(NamedTuple):
@@ -183,11 +182,11 @@ def spill_total(row: Function) -> int | None:
 
 
 def unknown_spills(rows: Functions) -> Iterator[bool]:
-    return map(eq, rows.fields(*_SPILLS), repeat((None,) * len(_SPILLS)))
+    return map(eq, rows.fields(*SPILLS), repeat((None,) * len(SPILLS)))
 
 
 def are_spilling(rows: Functions) -> bytes:
-    return bytes(map(any, rows.fields(*_SPILLS)))
+    return bytes(map(any, rows.fields(*SPILLS)))
 
 
 def spilling(merged: Merged) -> Merged:
@@ -195,6 +194,6 @@ def spilling(merged: Merged) -> Merged:
 
 
 def worst_first(kernels: Table) -> Table:
-    figures = kernels.only((*_SPILLS, "stack_bytes"))
+    figures = kernels.only((*SPILLS, "stack_bytes"))
     keys = [(-(_total(row[:-1]) or 0), -(row[-1] or 0)) for row in zip(*figures.columns.values(), strict=True)]
     return kernels.take(sorted(range(len(keys)), key=keys.__getitem__))

@@ -1,6 +1,5 @@
 """Theoretical occupancy of NVIDIA kernels, by the rules of the toolkit's cuda_occupancy.h."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from inspector.core.arch import target
@@ -60,7 +59,6 @@ def _blocks_by_registers(version: tuple[int, int], registers: int, warps: int) -
     return sm.registers // partitions // per_warp * partitions // warps
 
 
-@lru_cache(maxsize=1 << 16)
 def occupancy(
     arch: str | None, registers: int | None, shared: int | None, barriers: int | None, bound: int | None, block: int
 ) -> Occupancy:
@@ -96,10 +94,12 @@ def with_occupancy(kernels: Table, block_size: int, dynamic_shared_bytes: int = 
     rows = list(zip(*wanted, strict=True))
     places = {row: place for place, row in enumerate(set(rows))}
     distinct = [
-        occupancy(arch, registers, None if shared is None else shared + dynamic_shared_bytes, *rest, block_size)
+        occupancy(
+            arch, registers, None if shared is None else shared + dynamic_shared_bytes, barriers, bound, block_size
+        )
         if kind == "kernel"
         else Occupancy()
-        for kind, arch, registers, shared, *rest in places
+        for kind, arch, registers, shared, barriers, bound in places
     ]
     added = Table.of(Occupancy._fields, distinct).take(list(map(places.__getitem__, rows)))
     return kernels.having(**added.stored)

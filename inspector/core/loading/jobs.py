@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 from inspector.core.errors import describe
 from inspector.core.readers import formats
-from inspector.core.readers.reading import Part, Reading, joined
+from inspector.core.readers.reading import Part, Reading, in_runs, joined
 from inspector.core.readers.span import Span
 from inspector.core.records import Findings, Wanted
 
@@ -39,7 +39,7 @@ def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Finding
             if not pending:
                 pending, held = list(joined(held))[::-1], []
             children = _read(pending.pop(), files, wanted, findings, scratch)
-            if _weight(children) >= _SHARED_FROM:
+            if sum(map(_cost, children)) >= _SHARED_FROM:
                 left += children
             elif children:
                 held += [child for child in children if child.joinable]
@@ -47,8 +47,8 @@ def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Finding
     return findings, _batches(left) if left else []
 
 
-def _weight(parts: list[Part]) -> int:
-    return sum(part.weight + _PART_COST for part in parts)
+def _cost(part: Part) -> int:
+    return part.weight + _PART_COST
 
 
 def warm_up() -> None:
@@ -84,13 +84,8 @@ def _batches(parts: list[Part]) -> list[Batch]:
     import pickle
 
     # The batches do not depend on the number of workers, so neither does the order of the results.
-    limit = min(_BATCH_BYTES, max(_weight(parts) // 32, _SHARED_FROM))
-    batches: list[list[Part]] = []
-    size = limit
-    for part in parts:
-        if size + part.weight >= limit:
-            batches.append([])
-            size = 0
-        batches[-1].append(part)
-        size += part.weight + _PART_COST
-    return [Batch(pickle.dumps(batch), _weight(batch), max(part.unpacked_size for part in batch)) for batch in batches]
+    limit = min(_BATCH_BYTES, max(sum(map(_cost, parts)) // 32, _SHARED_FROM))
+    return [
+        Batch(pickle.dumps(batch), weight, max(part.unpacked_size for part in batch))
+        for batch, weight in in_runs(parts, _cost, limit)
+    ]

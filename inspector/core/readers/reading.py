@@ -41,13 +41,15 @@ class Part(NamedTuple):
         return self.unpacked_size if self.joinable else max(self.size, self.unpacked_size)
 
 
-def in_runs(items: Iterable[Item], weigh: Callable[[Item], int]) -> Iterator[tuple[list[Item], int]]:
+def in_runs(
+    items: Iterable[Item], weigh: Callable[[Item], int], limit: int = _RUN_BYTES
+) -> Iterator[tuple[list[Item], int]]:
     """Neighbours that are light enough to be read together, and their weight."""
     run: list[Item] = []
     total = 0
     for item in items:
         weight = weigh(item)
-        if run and total + weight > _RUN_BYTES:
+        if run and total + weight > limit:
             yield run, total
             run, total = [], 0
         run.append(item)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import ahocorasick_rs
 
-from inspector.core import records
+from inspector.core import packed, records
 from inspector.core.analysis.missing.dependencies import Unit
 from inspector.core.loading.naming import Names
 from inspector.core.names import spelling
 from inspector.core.names.structure import Structure, parse, scopes_of
 from inspector.core.records import Source, SymbolTable
 
-_FREE_OPERATOR = re.compile(r"_?_Z[a-z]{2}|\?\?")
+_FREE_OPERATORS = "??", *(f"_Z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
 _NEEDLE = 40  # characters; the automaton takes quadratic time to build from long ones
 _CLONE = re.compile(r"\.[a-z]")  # .cold, .isra.0: parts of a function that the compiler split off
 
@@ -134,23 +134,26 @@ def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Uni
 def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
     """Definitions that may be of these families, chosen by their mangled text so that few need demangling."""
     needles: set[str] = set()
-    exact: set[str] = set()
-    operators = False
-    for family in families:
-        word = next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
-        operators |= word is None
-        for spelt in {word, word.removeprefix("_"), f"__device_stub__{word}"} if word else ():
-            needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}", f"{spelt[-_NEEDLE:]}@"}
-            exact |= {spelt, f"_{spelt}"}
-    find = ahocorasick_rs.AhoCorasick(sorted(needles) or ["\0"]).find_matches_as_indexes
+    for word in map(_word, families):
+        if word is None:
+            needles.update(_FREE_OPERATORS)
+            continue
+        bare = word.removeprefix("_")
+        needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}" for spelt in (word, bare, f"__device_stub__{word}")}
+        needles |= {f"{bare[-_NEEDLE:]}@", f"{bare[-_NEEDLE:]}\0"}  # as Microsoft mangles it, and as C leaves it
+    patterns = sorted(map(str.encode, needles))
+    find = ahocorasick_rs.BytesAhoCorasick(patterns, ahocorasick_rs.MatchKind.LeftmostFirst).find_matches_as_indexes
     return [
-        Definition(symbol, flags, unit)
+        Definition(symbol, unit.table.flags[index], unit)
         for unit in units
-        for symbol, flags in zip(unit.table.names, unit.table.flags, strict=True)
-        if flags & records.DEFINED
-        and (symbol in exact or find(symbol) or (operators and _FREE_OPERATOR.match(symbol)))
-        and not _CLONE.search(symbol)
+        for index, symbol in packed.holding(unit.table.names, find)
+        if unit.table.flags[index] & records.DEFINED and not _CLONE.search(symbol)
     ]
+
+
+def _word(family: str) -> str | None:
+    """The innermost name that mangling keeps as it is."""
+    return next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
 
 
 def by_family(definitions: Iterable[Definition], names: Names) -> dict[tuple[str, bool], Family]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import compress
 from typing import NamedTuple
 
-from inspector.core import records
+from inspector.core import packed, records
 from inspector.core.analysis.missing import runtime
 from inspector.core.analysis.missing.dependencies import Dependencies, Unit
 from inspector.core.gpus import runs_on
@@ -27,7 +26,7 @@ def _selector(required: int, forbidden: int) -> bytes:
 
 def having(table: SymbolTable, required: int = 0, forbidden: int = 0) -> Iterator[str]:
     """The names with all of some flags and none of others."""
-    return compress(table.names, table.flags.translate(_selector(required, forbidden)))
+    return packed.chosen(table.names, table.flags.translate(_selector(required, forbidden)))
 
 
 def opened_units(sources: Sequence[Source]) -> list[Unit]:
