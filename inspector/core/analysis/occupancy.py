@@ -93,13 +93,10 @@ def with_occupancy(kernels: Table, block_size: int, dynamic_shared_bytes: int = 
     wanted = kernels.only(("kind", "arch", "registers", "shared_bytes", "barriers", "max_threads")).columns.values()
     rows = list(zip(*wanted, strict=True))
     places = {row: place for place, row in enumerate(set(rows))}
-    distinct = [
-        occupancy(
-            arch, registers, None if shared is None else shared + dynamic_shared_bytes, barriers, bound, block_size
-        )
-        if kind == "kernel"
-        else Occupancy()
-        for kind, arch, registers, shared, barriers, bound in places
-    ]
+    distinct = []
+    for kind, arch, registers, own, barriers, bound in places:
+        shared = None if own is None else own + dynamic_shared_bytes
+        is_kernel = kind == "kernel"
+        distinct.append(occupancy(arch, registers, shared, barriers, bound, block_size) if is_kernel else Occupancy())
     added = Table.of(Occupancy._fields, distinct).take(list(map(places.__getitem__, rows)))
     return kernels.having(**added.stored)
