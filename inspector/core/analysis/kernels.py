@@ -39,12 +39,14 @@ class Merged(NamedTuple):
 
 
 def merge(sources: Iterable[Source]) -> Merged:
-    rows = Functions()
+    holding = [source for source in sources if source.findings.functions]
+    rows = Functions(dict(holding[0].findings.functions.stored) if len(holding) == 1 else None)  # no column is changed
     labels: list[str] = []
     logs: list[str | None] = []
-    for source in sources:
+    for source in holding:
         functions, saved = source.findings.functions, source.findings.saved_rows
-        rows.extend(functions)
+        if len(holding) > 1:
+            rows.extend(functions)
         if len(saved) == len(functions):
             labels += [row["source"] or source.label for row in saved]
             logs += [row["log"] for row in saved]
