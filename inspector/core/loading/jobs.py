@@ -83,9 +83,7 @@ def _read(part: Part, files: _Files, wanted: Wanted, findings: Findings, scratch
 def _batches(parts: list[Part]) -> list[Batch]:
     import pickle
 
-    # The batches do not depend on the number of workers, so neither does the order of the results.
-    limit = min(_BATCH_BYTES, max(sum(map(_cost, parts)) // 32, _SHARED_FROM))
     return [
         Batch(pickle.dumps(batch), weight, max(part.unpacked_size for part in batch))
-        for batch, weight in in_runs(parts, _cost, limit)
+        for batch, weight in in_runs(parts, _cost, (_SHARED_FROM, _BATCH_BYTES))
     ]

@@ -62,7 +62,8 @@ class Names:
         with_families: bool = True,
     ) -> Iterator[Result]:
         """For each chunk in turn, what `work` makes of its names in the process that found them."""
-        light = sum(map(len, chunks)) <= _LIGHT_COUNT and all(all(map(is_tame, chunk)) for chunk in chunks)
+        is_small_job = not loader.pool.is_running and sum(map(len, chunks)) <= _LIGHT_COUNT
+        light = is_small_job and all(all(map(is_tame, chunk)) for chunk in chunks)
         if not light:
             loader.pool.prepare(len(chunks))
         calls = (_call(chunk, work, with_families, light) for chunk in chunks)

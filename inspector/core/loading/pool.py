@@ -64,9 +64,14 @@ class Pool:
         self._threads = 0
         self._closed = False
 
+    @property
+    def is_running(self) -> bool:
+        """Once it is, even light calls go to the workers."""
+        return self._threads > 0
+
     def prepare(self, count: int, warm_up: Callable[[], None] | None = None) -> None:
         """Work for so many processes is about to come. `warm_up` imports what they will need."""
-        if self._threads or self._ready:
+        if self.is_running or self._ready:
             return
         count = min(count, self.size)
         if self._may_fork:
@@ -86,7 +91,7 @@ class Pool:
 
     def submit(self, call: Call) -> None:
         self._unfinished += 1
-        if call.light and not self._threads:
+        if call.light and not self.is_running:
             self._results.put((call.key, call.function(*call.arguments)))
             return
         with self._changed:

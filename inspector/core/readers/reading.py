@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedIOBase
 from itertools import groupby
@@ -16,7 +16,8 @@ from inspector.core.readers.span import Span
 from inspector.core.records import Findings, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
-_RUN_BYTES = 16 << 20  # small images are read together, as many as the processor's last cache holds
+# Small images are read together. Each run has a fixed cost, but there must be enough of them to share out.
+_RUNS, _RUN_BYTES = 24, (8 << 20, 30 << 20)
 _COPY_BYTES = 1 << 20
 Item = TypeVar("Item")
 
@@ -42,13 +43,17 @@ class Part(NamedTuple):
 
 
 def in_runs(
-    items: Iterable[Item], weigh: Callable[[Item], int], limit: int = _RUN_BYTES
+    items: Sequence[Item], weigh: Callable[[Item], int], bounds: tuple[int, int] = _RUN_BYTES
 ) -> Iterator[tuple[list[Item], int]]:
-    """Neighbours that are light enough to be read together, and their weight."""
+    """Neighbours that are light enough to be read together, and their weight.
+
+    The runs do not depend on the number of workers, so neither does the order of the results.
+    """
+    weights = list(map(weigh, items))
+    limit = min(max(sum(weights) // _RUNS, bounds[0]), bounds[1])
     run: list[Item] = []
     total = 0
-    for item in items:
-        weight = weigh(item)
+    for item, weight in zip(items, weights, strict=True):
         if run and total + weight > limit:
             yield run, total
             run, total = [], 0
@@ -61,7 +66,7 @@ def in_runs(
 def joined(parts: list[Part]) -> Iterator[Part]:
     """Joinable parts with their neighbours in them, such as the device code of an archive's small objects."""
     for _, alike in groupby(parts, attrgetter("path", "reader")):
-        for run, weight in in_runs(alike, attrgetter("weight")):
+        for run, weight in in_runs(list(alike), attrgetter("weight")):
             start, end = min(part.offset for part in run), max(part.offset + part.size for part in run)
             detail = [item for part in run for item in part.detail]
             yield run[0]._replace(offset=start, size=end - start, detail=detail, unpacked_size=weight)
