@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import measure
@@ -21,7 +22,8 @@ import measure
 import inspector
 
 LARGE = "libtorch_cuda.so", "libcusparse.so.12", "libnccl.so.2", "libcusolver.so.11"
-UNTUNED = "libcublasLt.so.13", "libcufft.so.12", "libcutensor.so.2", "libnppif.so.13"
+UNTUNED = "libcudnn_engines_precompiled.so.9", "libcusparseLt.so.0", "libcudss.so.1", "libcustatevec.so.1"
+OTHERS = "libcublasLt.so.13", "libcufft.so.12", "libcutensor.so.2", "libnppif.so.13"
 BUILT = Path(__file__).parent.parent / "tests" / "fixtures" / "built"
 NOISE = (
     "2026-05-02T22:58:29.3176970Z [ 42%] Building CUDA object CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o\n"
@@ -44,12 +46,12 @@ def write_log(path, units_between_reports):
     return path
 
 
-def write_link_failure(path, library):
-    """100,000 near misses of a library's own template symbols."""
+def write_link_failure(path, library, count):
+    """Near misses of a library's own template symbols."""
     symbols = subprocess.run(["nm", "-j", "--defined-only", library], capture_output=True, text=True).stdout.split()
     typed = [match for symbol in symbols if (match := re.fullmatch(r"(_ZN\w+?I)[fdil]((?:E|L|[fdil]E)\w+)", symbol))]
     missed = dict.fromkeys(f"{match[1]}{code}{match[2]}" for code in "xyenowmtj" for match in typed)
-    path.write_text("".join(f"a.o:(.text+0x1): undefined reference to `{name}'\n" for name in list(missed)[:100_000]))
+    path.write_text("".join(f"a.o:(.text+0x1): undefined reference to `{name}'\n" for name in list(missed)[:count]))
     return path
 
 
@@ -73,7 +75,7 @@ def write_copies(folder, library):
 def comparisons(find, scratch):
     """Group, input, our command and the peer's. Inputs are made only when a group is wanted."""
     kernels, cuobjdump = "kinspect kernels --format csv {}", "cuobjdump -res-usage {} | c++filt"
-    for group, names in (("kernels", LARGE), ("untuned", UNTUNED)):
+    for group, names in (("kernels", LARGE), ("untuned", UNTUNED), ("others", OTHERS)):
         for name in names:
             yield group, name, find(name), kernels, cuobjdump
     yield "archive", "2,000 objects", lambda: write_archive(scratch / "a.a"), kernels, cuobjdump
@@ -94,8 +96,9 @@ def comparisons(find, scratch):
     yield "diff", "libtorch_cuda.so", find("libtorch_cuda.so"), "kinspect diff {0} {0}", twice
     if cpu := find("libtorch_cpu.so"):
         failure = f"kinspect missing --format csv {{}} {shlex.quote(str(cpu()))}"
-        log = lambda: write_link_failure(scratch / "a.log", cpu())  # noqa: E731
-        yield "missing", "100,000 symbols", log, failure, f"nm -C {shlex.quote(str(cpu()))}"
+        for count in (300, 100_000):
+            log = partial(write_link_failure, scratch / "a.log", cpu(), count)
+            yield "missing", f"{count:,} symbols", log, failure, f"nm -C {shlex.quote(str(cpu()))}"
 
 
 def main():

@@ -8,6 +8,7 @@ import re
 import struct
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import ahocorasick_rs
 import numpy as np
@@ -23,6 +24,7 @@ from inspector.core.functions import Function
 from inspector.core.names.demangle import demangle_all
 from inspector.core.names.families import families
 from inspector.core.names.structure import family
+from inspector.core.readers.containers import compression
 from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.strings import packed_strings, strings_at
 
@@ -180,3 +182,18 @@ def test_symbols_that_workers_write_equal_the_whole_table(write, tmp_path):
     assert printed() == "".join(text.as_text(table.only(("side", "defined", "binding", "source", "name"))))
     chosen = csv.DictReader(io.StringIO(printed("--format", "csv", "--filter", "family:n::f899")))
     assert sorted(row["name"] for row in chosen) == [f"void n::f899{digit}<int>(int)" for digit in range(10)]
+
+
+def test_threads_that_open_files_at_once_get_their_own_results(write):
+    paths = [write(f"{sm}.fatbin", fat_binary([(sm, image)] * 3)) for sm, image in CUBINS.items()] * 8
+    expected = list(map(all_that_is_found, paths))
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(all_that_is_found, paths)) == expected
+
+
+def test_the_buffer_gives_back_what_a_large_image_needed():
+    assert len(compression.buffer(100 << 20).obj.base) == 100 << 20
+    assert len(compression.buffer(60 << 20).obj.base) == 60 << 20
+    held = compression.buffer(60 << 20)
+    held[-1] = 7
+    assert len(compression.buffer(1)) == 1 and held[-1] == 7

@@ -1,8 +1,8 @@
 """Decompression of device images whose size is stated."""
 
 import contextlib
+import threading
 import zlib
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,26 +12,37 @@ from inspector.core import limits
 from inspector.core.errors import InputError
 
 _SMALL_BYTES = 32 << 20  # the buffer gives back what it has beyond this and does not need
-_reused: list[NDArray[np.uint8]] = []
 
 
-@cache
+class _Kept(threading.local):
+    """Small inputs are read in the caller's thread, and a program may have several."""
+
+    def __init__(self) -> None:
+        self.room: NDArray[np.uint8] | None = None
+        self.zstd: Any = None
+
+
+_kept = _Kept()
+
+
 def _zstd() -> Any:
-    import zstandard
+    if _kept.zstd is None:
+        import zstandard
 
-    return zstandard.ZstdDecompressor()
+        _kept.zstd = zstandard.ZstdDecompressor()
+    return _kept.zstd
 
 
 def buffer(size: int) -> memoryview:
     """Room that is valid until the next call. Faulting in fresh pages would cost as much as decompressing."""
     limits.check_size("the decompressed image", size, limits.IMAGE_BYTES)
     needed = max(size, _SMALL_BYTES)
-    if not _reused or needed > len(_reused[0]):
-        _reused.clear()
-        _reused.append(np.empty(needed, np.uint8))
+    if _kept.room is None or needed > len(_kept.room):
+        _kept.room = None  # first, so that the two are never held at once
+        _kept.room = np.empty(needed, np.uint8)
     with contextlib.suppress(ValueError):  # something still refers to it
-        _reused[0].resize(needed)
-    return _reused[0][:size].data
+        _kept.room.resize(needed)
+    return _kept.room[:size].data
 
 
 def decompress(method: str | None, packed: memoryview, room: memoryview) -> memoryview:
