@@ -26,6 +26,8 @@ from inspector.core.names.families import families
 from inspector.core.names.structure import family
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device.spills import Spills
+from inspector.core.readers.elf_tables import SHT_SYMTAB, Elf, defined_functions
+from inspector.core.readers.span import Span
 from inspector.core.readers.strings import packed_strings, strings_at
 
 CUBINS = {int(re.search(r"\d+", path.name)[0]): path.read_bytes() for path in sorted(BUILT.glob("sm_*.cubin"))}
@@ -140,6 +142,21 @@ def test_no_name_is_read_past_its_table(offset):
 def test_names_that_overlap_without_end_are_refused():
     with pytest.raises(InputError, match="overlap"):
         strings_at(b"a" * 50_000 + b"\0", range(50_000))
+
+
+def test_a_cubins_names_are_held_to_the_size_of_its_string_table_and_not_of_its_code(write):
+    image = bytearray(CUBINS[75])
+    elf = Elf(Span.over(CUBINS[75]))
+    symbols = elf.of_type(SHT_SYMTAB)[0]
+    functions = elf.symbols(symbols)[defined_functions(elf.symbols(symbols))]
+    names = np.concatenate([elf.symbols(symbols), np.tile(functions, 500)])
+    names["name"] = 0
+    for index, content in ((symbols, names.tobytes()), (elf.sections["link"][symbols], b"a" * 9999 + b"\0")):
+        header = struct.unpack_from("<Q", image, 0x28)[0] + int(index) * 64
+        struct.pack_into("<QQ", image, header + 24, len(image), len(content))
+        image += content
+    (problem,) = opened(write("a.cubin", bytes(image) + bytes(2 << 20)), strict=False).problems
+    assert "names overlap" in problem
 
 
 PATTERNS = (

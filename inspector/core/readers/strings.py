@@ -16,13 +16,16 @@ _OVERLAP = 64  # names may be this many times as long as their table
 _OUTSIDE = "truncated or damaged: a name lies outside its string table"
 
 
-def _check_length(total: int, table: bytes | memoryview) -> None:
-    if total > _OVERLAP * len(table) + (1 << 20):
+def _check_length(total: int, table_size: int) -> None:
+    if total > _OVERLAP * table_size + (1 << 20):
         raise InputError("damaged: the names overlap far more than a linker makes them")
 
 
-def strings_at(table: bytes | memoryview, offsets: Sequence[int] | NDArray[Any]) -> list[str]:
-    """The strings that start at the offsets. ctypes finds their ends three times as fast as `find` and a slice."""
+def strings_at(table: bytes | memoryview, offsets: Sequence[int] | NDArray[Any], table_size: int = 0) -> list[str]:
+    """The strings that start at the offsets. ctypes finds their ends three times as fast as `find` and a slice.
+
+    If `table` holds more than string tables, `table_size` is their size.
+    """
     starts = np.asarray(offsets, np.uint64)
     if not len(starts):
         return []
@@ -35,7 +38,7 @@ def strings_at(table: bytes | memoryview, offsets: Sequence[int] | NDArray[Any])
     total = 0
     for first in range(0, len(starts), _OVERLAP):
         pieces += pointers[first : min(first + _OVERLAP, len(starts))]
-        _check_length(total := total + sum(map(len, pieces[first:])), table)
+        _check_length(total := total + sum(map(len, pieces[first:])), table_size or len(table))
     # A name that many architectures share is decoded, sent and kept once.
     distinct = dict.fromkeys(pieces)
     names = dict(zip(distinct, b"\0".join(distinct).decode(errors="replace").split("\0"), strict=False))
@@ -50,7 +53,7 @@ def packed_strings(table: bytes | memoryview, offsets: NDArray[Any]) -> list[tup
     ends = stops.take(stops.searchsorted(starts), mode="clip") + 1
     if (ends > len(table)).any():
         raise InputError(_OUTSIDE)
-    _check_length(int((ends - starts).sum()), table)
+    _check_length(int((ends - starts).sum()), len(table))
     blocks = []
     for first in range(0, len(starts), packed.BLOCK):
         lows, highs = starts[first : first + packed.BLOCK], ends[first : first + packed.BLOCK]

@@ -138,7 +138,7 @@ class Symbols:
         images, offsets = self.numbering.image[symbols], self.all["name"][symbols]
         if (offsets >= self._string_sizes[images]).any():
             raise InputError("truncated or damaged: a name lies outside its string table")
-        return strings_at(self._images.data, self._string_starts[images] + offsets)
+        return strings_at(self._images.data, self._string_starts[images] + offsets, int(self._string_sizes.sum()))
 
     def heads(self, symbols: Integers, size: int) -> NDArray[np.bytes_]:
         """What the string table has where each name begins."""
