@@ -97,11 +97,18 @@ def picked(values: Sequence[Any], indexes: NDArray[Any]) -> list[Any]:
     return objects(values).take(indexes).tolist()  # type: ignore[no-any-return]
 
 
+def is_constant(column: Column) -> bool:
+    """Of a column that has rows. A coded one that lists a value twice does not count."""
+    if isinstance(column, Coded):
+        return len(column.values) == 1
+    return bool(column[0] == column[-1]) and column.count(column[0]) == len(column)
+
+
 def factorize(values: Sequence[Any]) -> tuple[list[Any], Indexes]:
     """The distinct values in order of appearance, and each value's index among them."""
     import numpy as np
 
-    if values and values[0] == values[len(values) // 2] and values.count(values[0]) == len(values):
+    if values and is_constant(values):
         return [values[0]], np.zeros(len(values), np.intp)
     firsts: dict[Any, int] = {}
     first_rows = np.fromiter(map(firsts.setdefault, values, count()), np.intp, len(values))

@@ -53,7 +53,7 @@ class SymbolTable(NamedTuple):
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     imports: dict[str, list[tuple[str | None, str]]] | None = None  # symbol: the versions and libraries it asks for
-    versions: dict[str, list[str]] | None = None  # exported symbol: "default" and "@other" versions
+    versions: dict[str, list[str]] | None = None  # exported symbol: "@@default" and "@other" versions
 
 
 class Reference(NamedTuple):

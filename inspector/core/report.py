@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from inspector.core.analysis import kernels
-from inspector.core.columns import Choice, distinct
+from inspector.core.columns import Choice, occurring
 from inspector.core.errors import InputError
 from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
@@ -75,7 +75,7 @@ class Report:
         return kernels.merge(self.sources)
 
     def _table(self, merged: kernels.Merged) -> Table:
-        return kernels.table(merged, self.named(distinct(merged.rows.stored["symbol"])))
+        return kernels.table(merged, self.named(occurring(merged.rows.stored["symbol"])))
 
     @cached_property
     def functions(self) -> Table:

@@ -8,6 +8,7 @@ import numpy as np
 from inspector.core.address import DEVICE, Address
 from inspector.core.analysis import advice, compat, diff, kernels, occupancy
 from inspector.core.arch import natural
+from inspector.core.columns import occurring
 from inspector.core.export import text
 from inspector.core.export.cells import printable
 from inspector.core.functions import SPILLS
@@ -115,10 +116,8 @@ class Tables:
         table, names, empty, summary = self._content(*spec[:3])
         if not len(table):
             return TablePage([], Page([], 0, 0), empty)
-        visible = text.for_people(table, names)
-        columns = [
-            Column(name, text.heading(name), text.is_numeric(values)) for name, values in visible.columns.items()
-        ]
+        visible = text.for_people(table, names).stored
+        columns = [Column(name, text.heading(name), text.is_numeric(occurring(visible[name]))) for name in visible]
         rows = [self._row(table[index], columns, spec) for index in self._sorted(spec)[offset : offset + PAGE_ROWS]]
         return TablePage(columns, Page(rows, offset, len(table)), "", printable(summary))
 

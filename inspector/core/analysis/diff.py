@@ -8,7 +8,7 @@ from typing import Any
 
 from inspector.core.analysis.kernels import Merged, spill_total
 from inspector.core.arch import natural
-from inspector.core.columns import Choice, distinct
+from inspector.core.columns import Choice, occurring
 from inspector.core.functions import Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
@@ -31,7 +31,7 @@ _figures = attrgetter(*FIGURES)
 
 def changed_pairs(old: Merged, new: Merged) -> list[Pair]:
     """The old and the new row of each function that was added, removed or changed."""
-    symbols = {*distinct(old.rows.stored["symbol"]), *distinct(new.rows.stored["symbol"])}
+    symbols = {*occurring(old.rows.stored["symbol"]), *occurring(new.rows.stored["symbol"])}
     stable = dict(zip(symbols, map(stable_symbol, symbols), strict=True))
     stated = [name for name in ("arch", *FIGURES) if name in old.rows.stored or name in new.rows.stored]
     keyed = []

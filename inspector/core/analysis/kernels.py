@@ -6,7 +6,7 @@ from operator import eq, itemgetter, ne
 from typing import Any, NamedTuple
 
 from inspector.core.arch import natural
-from inspector.core.columns import Choice, Column, coded, distinct, in_order, mapped, perhaps_repeated, plain
+from inspector.core.columns import Choice, Column, coded, distinct, in_order, mapped, occurring, perhaps_repeated, plain
 from inspector.core.functions import FIGURES, IDENTITY_FIELDS, SPILLS, Function, Functions
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import key
@@ -55,7 +55,7 @@ def merge(sources: Iterable[Source]) -> Merged:
             lines = "log_line" in functions.stored and functions.column("log_line")
             logs += [source.label if line else None for line in lines] if lines else [None] * len(functions)
     merged = _without_repeats(rows, labels, logs)
-    return _completed(merged) if any(distinct(merged.logs)) and len(set(distinct(merged.sources))) > 1 else merged
+    return _completed(merged) if any(occurring(merged.logs)) and len(distinct(merged.sources)) > 1 else merged
 
 
 def symbols_of(sources: Iterable[Source]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import stringzilla
 
-from inspector.core.columns import Coded, Column, objects, occurring, picked
+from inspector.core.columns import Coded, is_constant, objects, occurring, picked
 from inspector.core.table import Table
 
 Format = Callable[[list[Any]], list[str]]
@@ -32,12 +32,6 @@ def as_texts(values: list[Any], convert: Callable[[Any], str]) -> tuple[list[str
     return (values, joined) if is_printable(joined) else as_texts(list(map(printable, values)), convert)
 
 
-def _is_constant(column: Column) -> bool:
-    if isinstance(column, Coded):
-        return len(column.values) == 1
-    return bool(column[0] == column[-1]) and column.count(column[0]) == len(column)
-
-
 class Lines:
     """Gives the text of a block of rows. It can be sent to a worker, if its formats can."""
 
@@ -52,7 +46,7 @@ class Lines:
         varying = {}
         for name, follower in zip(self._formats, self._followers, strict=True):
             column = block.stored[name]
-            if _is_constant(column):
+            if is_constant(column):
                 row[-1] += self._cells(name, occurring(column)[:1])[0] + follower
             else:
                 cells = self._coded_cells(name, column) if isinstance(column, Coded) else self._cells(name, column)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from inspector.core.columns import factorize
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers
 from inspector.core.readers.elf_tables import (
     SHF_WRITE,
@@ -105,12 +106,12 @@ def account(reading: Reading, images: Images, pieces: Pieces, functions: int) ->
         totals[:, _OVERHEAD * 2, side] += wholes - totals[..., side].sum(axis=1)
     places = list(zip(images.archs, images.members, strict=True))
     reading.findings.images += places
-    numbers = {place: number for number, place in enumerate(dict.fromkeys(places))}
-    by_place = np.zeros((len(numbers), width, 2), np.int64)
-    np.add.at(by_place, list(map(numbers.__getitem__, places)), totals)
-    for place, rows in zip(numbers, by_place.tolist(), strict=True):
+    distinct, numbers = factorize(places)
+    by_place = np.zeros((len(distinct), width, 2), np.int64)
+    np.add.at(by_place, numbers, totals)
+    for (arch, member), rows in zip(distinct, by_place.tolist(), strict=True):
         for group, (size, stored) in enumerate(rows):
             if size or stored:
-                reading.findings.extents.add((_CATEGORIES[group >> 1], *place, bool(group & 1)), size, stored)
+                reading.findings.extents.add((_CATEGORIES[group >> 1], arch, member, bool(group & 1)), size, stored)
     own, shared = (np.bincount(pieces.owners + 1, values, functions + 1)[1:] for values in (pieces.sizes, shares))
     return own.astype(np.int64), shared.astype(np.int64)

@@ -23,11 +23,14 @@ class Sink:
         self._references: dict[Reference, int] = {}  # and the first line of each
 
     def function(self, row: Function, line: int) -> None:
-        self._functions.setdefault((*row[:IDENTITY_FIELDS], row.member), [line, 0])[1] += 1
+        self._count((*row[:IDENTITY_FIELDS], row.member), line)
 
     def slot(self, fields: dict[str, Any]) -> None:
         """A function given by those of its fields that are known."""
-        self._functions.setdefault(tuple(map(fields.get, _KEY)), [fields["log_line"], 0])[1] += 1
+        self._count(tuple(map(fields.get, _KEY)), fields["log_line"])
+
+    def _count(self, key: tuple[Any, ...], line: int) -> None:
+        self._functions.setdefault(key, [line, 0])[1] += 1
 
     def linked(self, final: list[Function]) -> None:
         """The device link has the last word on the figures that it states."""
