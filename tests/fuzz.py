@@ -1,8 +1,14 @@
 """Feeds mutated fixtures to every reader and analysis. For a long run: python tests/fuzz.py COUNT [FIRST_SEED]"""
 
 import gzip
+import io
+import lzma
+import os
 import random
+import re
+import struct
 import sys
+import tarfile
 import tempfile
 import time
 from functools import cache
@@ -14,7 +20,10 @@ from test_logs import FORMS
 
 import inspector
 from inspector.core.analysis.rules import Rules
+from inspector.core.errors import describe
 from inspector.core.export import formats, text
+
+os.environ["KINSPECT_DEBUG"] = "1"  # so that a bug in a reader is raised, and not reported
 
 EDGES = b"\0" * 8, b"\xff" * 8, b"\xff\xff\xff\x7f", b"\x00\x00\x00\x80", b"\x01\0\0\0"
 WORDS = b"<", b">", b"(", b")", b"'", b'"', b"\n", b"::", b"9" * 30, b"operator", b"_Z", b"\x1b[", b", ", b"-", b"?"
@@ -28,8 +37,14 @@ def seeds():
         if path.stat().st_size < 100_000 and path.name != "occupancy.txt"
     ]
     small, log = (BUILT / "device_user.o").read_bytes(), "\n".join(FORMS.values()).encode()
+    with tarfile.open(fileobj=(tar := io.BytesIO()), mode="w") as archive:
+        member = tarfile.TarInfo("a.o")
+        member.size = len(small)
+        archive.addfile(member, io.BytesIO(small))
     return [
         *found,
+        tar.getvalue(),
+        lzma.compress(log),
         log,
         gzip.compress(log, mtime=0),
         zipped({"a.o": small, "b.log": log}),
@@ -37,14 +52,30 @@ def seeds():
     ]
 
 
+def place_in_a_section(data, chance):
+    """An offset in the header or near the start of one section of one ELF image, or None."""
+    image = chance.choice([match.start() for match in re.finditer(b"\x7fELF\x02", data)] or [None])
+    if image is None:
+        return None
+    table, count = struct.unpack_from("<Q12xH", data, image + 0x28)
+    header = image + table + 64 * chance.randrange(count or 1)
+    if header + 64 > len(data):
+        return None
+    offset, size = struct.unpack_from("<QQ", data, header + 24)
+    return chance.choice((header + chance.randrange(64), image + offset + chance.randrange(min(size, 512) or 1)))
+
+
 def mutated(seed):
     chance = random.Random(seed)
-    data = bytearray(seeds()[seed % len(seeds())])
+    original = seeds()[seed % len(seeds())]
+    data = bytearray(original)
     is_text = b"\0" not in data
     for _ in range(chance.choice((1, 1, 2, 4, 16))):
         # Headers and tables lie at the ends.
         reach = chance.choice((128, 2048, len(data)))
         at = chance.choice((1, -1)) * chance.randrange(reach) % len(data)
+        if chance.randrange(2):
+            at = (place_in_a_section(original, chance) or at) % len(data)
         kind = chance.randrange(20)
         if kind == 0:
             del data[at + 1 :]
@@ -95,7 +126,7 @@ if __name__ == "__main__":
                 damaged += survive(number, scratch)
             except Exception as error:
                 faults += 1
-                print(f"seed {number}: {error!r}", flush=True)
+                print(f"seed {number}: {describe(error)}", flush=True)
             if (seconds := time.perf_counter() - start) > 2:
                 print(f"seed {number}: {seconds:.1f} s", flush=True)
             slowest = max(slowest, seconds)

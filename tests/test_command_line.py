@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import gzip
 import io
 import os
 import re
@@ -11,11 +12,12 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support import BUILT, KINSPECT, needs, opened, picked
+from support import BUILT, KINSPECT, needs, opened, picked, shell
 
 import inspector
 from inspector.core.export.text import as_text
 from inspector.core.loading import cpus
+from inspector.core.loading.pool import Call, Pool
 
 LIBRARY = BUILT / "libspills.so"
 KERNEL = (
@@ -207,3 +209,41 @@ def test_the_examples_in_the_docs(kinspect, write, monkeypatch, capfd):
     assert "wave::smooth<double, 16>" in capfd.readouterr().out
     assert "tile(float*)" in kinspect("kernels", write("a.json", example("ci.md", "json"))).out
     assert kinspect("check", LIBRARY, "--config", write("a.toml", example("ci.md", "toml"))).status == 1
+
+
+@needs("sh")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
+def test_no_unpacked_file_outlives_the_command(write, large, tmp_path, monkeypatch, stop):
+    (scratch := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    process, _ = started_with_workers(write("a.gz", gzip.compress(large.read_bytes(), 1)))
+    while not list(scratch.glob("*/*")):
+        assert process.poll() is None
+    process.send_signal(getattr(signal, stop))
+    process.communicate()
+    assert not list(scratch.iterdir())
+
+
+@needs("sh")
+@pytest.mark.parametrize("redirection", ["2>&-", "2>/dev/full", "<&- >&- 2>&-"])
+def test_the_status_does_not_depend_on_standard_error(tmp_path, redirection):
+    command = f"{' '.join(KINSPECT)} check {LIBRARY} --max-registers 255 {redirection}"
+    assert shell(command, tmp_path, check=False).returncode == 0
+
+
+def test_a_bug_in_a_reader_is_not_called_damage(kinspect, monkeypatch):
+    monkeypatch.setattr("inspector.core.readers.device.cubin._sm", lambda arch: nonesuch)  # noqa: F821
+    with pytest.raises(NameError):  # as the fuzzer needs it
+        opened(LIBRARY, strict=False)
+    monkeypatch.delenv("KINSPECT_DEBUG")
+    outcome = kinspect("kernels", LIBRARY, BUILT / "sm_75.log")
+    assert outcome.status == 2 and "bug in Kernel Inspector: NameError" in outcome.err and "damaged" not in outcome.err
+    assert "sm_75" in outcome.out
+
+
+def test_a_workers_exception_and_its_status_are_reported_as_they_are(monkeypatch):
+    monkeypatch.delenv("KINSPECT_DEBUG")
+    pool = Pool()
+    raised, ended = pool.in_order([Call(None, int, ("x",)), Call(None, os._exit, (7,))])
+    pool.close()
+    assert raised.is_bug and "ValueError" in raised.cause and "status 7" in ended.cause

@@ -2,9 +2,13 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
-from support import BUILT, EXAMPLES, FIXTURES, needs, one, opened, picked, shell
+from support import BUILT, EXAMPLES, FIXTURES, KINSPECT, needs, one, opened, picked, shell
+from test_containers import zipped
+
+from inspector.core.functions import UNDETERMINED_STACK
 
 OLD, NEW = EXAMPLES / "stencil-baseline.json", EXAMPLES / "stencil.fatbin"
 OLD_PTXAS = BUILT / "sm_90-ptxas-12.4.cubin"
@@ -141,3 +145,52 @@ def test_markdown_is_a_short_report(kinspect):
     text = kinspect("diff", OLD, NEW, "--format", "markdown").out
     assert text.startswith("**") and "spill more" in text and "`void wave::smooth<double, 16>(" in text
     assert "Totals by family" in text and len(text.splitlines()) < 45
+
+
+def test_packed_logs_keep_their_link_results(kinspect, write):
+    good, bad = (
+        write(f"{name}.zip", zipped({"a.log": (BUILT / name).read_bytes()})) for name in ("sm_75.log", "lld.log")
+    )
+    assert kinspect("check", "--no-missing", good).status == 0
+    assert [row["kind"] for row in opened(good).diff(opened(bad))].count("missing") == 2
+
+
+def test_a_side_in_which_nothing_is_recognised_is_not_compared(kinspect, write):
+    outcome = kinspect("diff", OLD, write("new.log", "nothing to be done\n"))
+    assert outcome.status == 2 and not outcome.out and "nothing to compare" in outcome.err
+
+
+@pytest.mark.parametrize("command", ["diff - -", "check - --baseline -"])
+def test_standard_input_cannot_be_both_sides(command):
+    done = subprocess.run([*KINSPECT, *command.split()], input=OLD.read_bytes(), capture_output=True)
+    assert done.returncode == 2 and not done.stdout and b"only once" in done.stderr
+
+
+def test_a_sources_name_may_hold_the_separator(write):
+    assert opened(write("a; b.log", (BUILT / "lld.log").read_bytes())).summary()[0]["missing"] == 2
+
+
+def test_a_log_and_a_binary_that_differ_in_barriers_stay_apart(write):
+    log = (BUILT / "sm_90.log").read_text()
+    assert len(opened("sm_90.cubin", write("a.log", log)).kernels("tile")) == 1
+    assert (
+        len(opened("sm_90.cubin", write("a.log", log.replace("used 1 barriers", "used 3 barriers"))).kernels("tile"))
+        == 2
+    )
+
+
+@pytest.mark.parametrize("target", ["", " (target: sm_90)"])
+def test_a_stack_that_nvlink_cannot_determine_is_unknown(kinspect, write, target):
+    warning = f"nvlink warning : Stack size for entry function 'k' cannot be statically determined{target}\n"
+    log = (
+        f"nvlink info    : Function properties for 'k':{target}\n"
+        f"nvlink info    : used 26 registers, used 0 barriers, 0 stack, 0 bytes smem, 360 bytes cmem[0], 0 bytes lmem{target}\n"
+    )
+    assert kinspect("check", write("a.log", log), "--max-stack-bytes", 0).status == 0
+    assert kinspect("check", write("a.log", warning + log), "--max-stack-bytes", 0).status == 2
+
+
+def test_a_recursive_kernels_own_frame_does_not_pass_for_its_stack(kinspect, write):
+    row = {"symbol": "k", "arch": "sm_90", "kind": "kernel", "stack_bytes": 8, "note": UNDETERMINED_STACK}
+    snapshot = write("a.json", json.dumps({"schema": 1, "rows": [row]}))
+    assert [kinspect("check", snapshot, "--max-stack-bytes", limit).status for limit in (4, 64)] == [1, 2]

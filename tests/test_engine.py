@@ -6,7 +6,7 @@ from queue import SimpleQueue
 from support import BUILT
 
 from inspector.core.address import DEVICE, HOST
-from inspector.engine.messages import Finished, Overview
+from inspector.engine.messages import Change, Finished, Overview
 from inspector.engine.workspace import Workspace
 
 
@@ -16,7 +16,7 @@ def test_a_closed_file_is_freed_though_the_engine_runs_without_automatic_collect
     paths = [str(BUILT / "sm_90.log")]
 
     def change(**fields):
-        workspace.change(fields)
+        workspace.change(Change(**fields))
         while not isinstance(messages.get(timeout=30), Finished):
             pass
 
@@ -39,7 +39,7 @@ def test_missing_symbols_are_shown_before_many_host_symbols_are_named(monkeypatc
     monkeypatch.setattr("inspector.engine.workspace._MANY", 0)
     messages = SimpleQueue()
     workspace = Workspace(messages.put)
-    workspace.change({"open": [str(BUILT / "grid_user.o"), str(BUILT / "libgrid.so")]})
+    workspace.change(Change([str(BUILT / "grid_user.o"), str(BUILT / "libgrid.so")]))
     overviews = []
     while not isinstance(message := messages.get(timeout=30), Finished):
         overviews += [message] * isinstance(message, Overview)

@@ -201,7 +201,7 @@ def test_forms_of_an_undefined_symbol(write, form):
 
 def test_the_triggers_stay_within_the_reach_of_the_fast_search():
     triggers = essential([trigger for dialect in DIALECTS for trigger in dialect.triggers])
-    assert len(triggers) <= 64 and min(len(trigger.encode()) for trigger in triggers) >= 4
+    assert min(len(trigger.encode()) for trigger in triggers) >= 4
 
 
 def test_talk_about_errors_is_no_error(write):

@@ -160,8 +160,8 @@ def test_a_cubins_names_are_held_to_the_size_of_its_string_table_and_not_of_its_
 
 
 PATTERNS = (
-    "W", "^W", "W?b", "W{0}A$", "W|aa", "W|", "W.*b", "(W|b)", "(W|b)a", "(W)(b)", "(W)*", "b(?!W)", "[^W]", "a|^W",
-    r"(?i)\x41W", "(?x) W a",
+    "W", "^W", "W?b", "W{0}A$", "W|aa", "W|", "W.*b", "(W|b)", "(W|b)a", "(W)(b)", "(W)*", "(a|W)+b", "a{2}W", "[W|]b", r"\|W", "[A-_]W", "aW+", "(?:a)W", "[^W]", "a|^W",
+    r"(?i)\x41W", r"\x61W", "aW|b.",
 )  # fmt: skip
 
 

@@ -361,3 +361,83 @@ def test_a_missing_system_library_is_named_with_its_package(monkeypatch):
     monkeypatch.setattr(system_libraries, "_is_installed", lambda library: library != "libxcb-cursor.so.0")
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     assert "apt install libxcb-cursor0\n" in system_libraries.obstacle()
+
+
+def wait_for_columns(user, *archs):
+    user.qtbot.waitUntil(lambda: user.bench.heatmap.view.picture.columns == list(archs), timeout=30_000)
+
+
+@needs("ln")
+def test_a_link_that_is_retargeted_and_a_file_that_becomes_a_link(user, tmp_path):
+    path = shutil.copy(BUILT / "libspills.so", tmp_path / "k.so")
+    user.drop(path)
+    for target, archs in (("zstd.fatbin", ("sm_75", "sm_90")), ("libspills.so", ("sm_80", "sm_90a"))):
+        os.remove(path)
+        os.symlink(BUILT / target, path)
+        wait_for_columns(user, *archs)
+        assert user.sources == ["k.so"]
+    user.press("w", CONTROL)
+    assert user.sources == []
+
+
+def test_a_folder_that_gains_and_loses_files(user, write):
+    first = write("build/a.cubin", (BUILT / "sm_75.cubin").read_bytes())
+    write("build/b.log", (BUILT / "lld.log").read_bytes())
+    user.drop(first.parent)
+    user.press("w", CONTROL)
+    write("build/sub/c.cubin", (BUILT / "sm_90.cubin").read_bytes())
+    user.qtbot.waitUntil(lambda: user.sources == ["a.cubin", "sub/c.cubin"], timeout=30_000)
+    first.unlink()
+    user.qtbot.waitUntil(lambda: user.sources == ["sub/c.cubin"], timeout=30_000)
+
+
+def test_a_file_that_is_rebuilt_while_its_folder_loads(user, write):
+    small = write("build/a.cubin", (BUILT / "sm_75.cubin").read_bytes())
+    write("build/large.fatbin", (BUILT / "zstd.fatbin").read_bytes() * 3000)
+    user.window.open([str(small.parent)])
+    user.qtbot.waitUntil(lambda: not user.window.shared.overview.complete, timeout=30_000)
+    assert not user.saving("part.png").exists()
+    user.bench.heatmap.save_image()
+    assert "once reading has finished" in user.window.status.message.text()
+    small.write_bytes((BUILT / "sm_60.cubin").read_bytes())
+    wait_for_columns(user, "sm_60", "sm_75", "sm_90")
+
+
+def test_a_new_engine_gets_the_pasted_text_and_the_block_size(user):
+    user.drop(BUILT / "sm_75.cubin")
+    user.window.open_text((BUILT / "mold.log").read_bytes())
+    user.bench.block_size.setValue(64)
+    user.settle()
+    with user.qtbot.waitSignal(user.client.lost):
+        user.client.process.kill()
+    user.settle()
+    user.press("6", CONTROL)
+    assert user.sources == ["sm_75.cubin", "Pasted text 1"]
+    assert {row["block_size"] for row in user.export(user.bench.occupancy)} == {"64"}
+    user.window.close()
+    assert not os.path.exists(user.client.scratch.path)
+
+
+def test_no_snapshot_is_saved_of_a_damaged_source(user, write):
+    user.drop(write("cut.so", LIBRARY.read_bytes()[:-40_000]), BUILT / "sm_75.cubin")
+    path = user.saving("baseline.json")
+    user.press("s", CONTROL)
+    assert "No snapshot was saved" in user.problems and not path.exists()
+
+
+def test_expanding_everything(user):
+    user.window.open_example("A link that fails")
+    user.settle()
+    for _ in range(4):
+        for item in list(user.bench.tree.items.values()):
+            user.bench.tree.view.setCurrentItem(item)
+            user.press(Qt.Key.Key_Asterisk)
+    assert not user.problems and "<double, short>" in user.tree
+
+
+@pytest.mark.parametrize("name", ["-", pytest.param("/dev/stdin", marks=needs("sh"))])
+def test_the_window_reads_standard_input(tmp_path, name):
+    command = [sys.executable, "-m", "inspector", name, "--screenshot", tmp_path / "a.png"]
+    environment = {**os.environ, "XDG_CONFIG_HOME": str(tmp_path)}
+    done = subprocess.run(command, env=environment, input=bytes(range(1, 256)), capture_output=True, timeout=60)
+    assert b"Piped input 1: not a library" in done.stderr

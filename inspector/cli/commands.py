@@ -88,6 +88,8 @@ class Commands:
             return Result(unchecked, ("source", "detail", "name"), "Nothing is unchecked.")
         notes = advice.unchecked(unchecked)
         empty = advice.NO_MATCH if len(report.missing()) else advice.nothing_missing(report.sources, len(unchecked))
+        if options.grid and self._filter:
+            raise InputError("--grid shows a whole family, and takes no filter")
         if options.grid:
             return Result(report.grid(options.grid), layout="grid", empty="The family has no template arguments.")
         if options.groups:
@@ -139,10 +141,13 @@ class Commands:
         old, new = (
             self._open(Wanted(symbols=True, private_symbols=False), [path]) for path in (options.old, options.new)
         )
-        if not all(any(source.findings.formats for source in side.sources) for side in (old, new)):
-            return Result("")  # everything would look added or removed
+        for side, path in ((old, options.old), (new, options.new)):
+            if all(source.is_unrecognised for source in side.sources):  # Everything would look added or removed.
+                raise InputError(
+                    "; ".join(side.problems) or f"{path}: nothing was recognised, so there is nothing to compare"
+                )
         table = old.diff(new, self._filter)
-        headline = diff.headline(table)
+        headline = diff.headline(table) if len(table) or not self._filter else "No change matches the filter."
         if options.by == "family":
             families = diff.by_family(table)
             return Result(families, (*list(families.columns)[1:], "family"), headline, headline=headline)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import signal
@@ -15,10 +16,11 @@ from inspector.cli import arguments
 from inspector.cli.commands import Commands
 from inspector.cli.output import Result, on_terminal, render
 from inspector.core.analysis import advice
-from inspector.core.errors import InputError, describe
+from inspector.core.errors import EXPECTED, describe, is_debugging
 from inspector.core.export import files
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
+from inspector.core.loading.worker import ENDING_SIGNALS, widen
 from inspector.core.report import Report
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
@@ -43,7 +45,8 @@ class _Progress:
 
 
 def _say(message: str) -> None:
-    print(f"kinspect: {printable(message)}", file=sys.stderr)
+    with contextlib.suppress(OSError):  # That nobody listens must not change the exit status.
+        print(f"kinspect: {printable(message)}", file=sys.stderr, flush=True)
 
 
 def run(argv: Sequence[str], may_fork: bool = False) -> int:
@@ -61,7 +64,9 @@ def run(argv: Sequence[str], may_fork: bool = False) -> int:
             return _deliver(result, options, commands.reports)
     except BrokenPipeError:
         return _PIPE_CLOSED
-    except (InputError, OSError, MemoryError) as error:
+    except Exception as error:  # Python's own status for a bug is 1, which here means that a check has failed.
+        if is_debugging() and not isinstance(error, EXPECTED):
+            raise
         _say(f"error: {describe(error)}")
         return 2
     except KeyboardInterrupt:
@@ -71,25 +76,36 @@ def run(argv: Sequence[str], may_fork: bool = False) -> int:
 def _deliver(result: Result, options: Namespace, reports: list[Report]) -> int:
     sources = [source for report in reports for source in report.sources]
     is_void = not len(result.content) and any(report.problems for report in reports)
-    # With nothing read there is no result, and an earlier export must not give way to an empty one.
-    if any(source.findings.formats for source in sources) and not is_void:
-        renews = (options.command, options.format) == ("kernels", "json")  # a snapshot may replace a snapshot
-        _write(result, options, [source.path for source in sources if not (renews and source.format == "snapshot")])
-        for note in (*advice.remarks(sources), *result.notes, *[result.empty] * (not len(result.content))):
-            _say(note)
-    elif not options.output and options.format in ("csv", "json"):
-        _write(result, options, [])
-    problems = [problem for report in reports for problem in report.problems]  # writing can add to them
-    for problem in problems:
-        _say(f"error: {problem}")
+    gaps = [gap for report in reports for gap in report.gaps]
+    if options.command != "check":  # Its verdict and its notes already say this.
+        unseen = advice.briefly([gap for report in reports for gap in report.unseen])
+        headline = result.headline and advice.qualified(result.headline, gaps)
+        result = result._replace(
+            empty=advice.qualified(result.empty, gaps), headline=headline, notes=[*result.notes, *unseen]
+        )
+    result = result._replace(gaps=gaps, problems=[problem for report in reports for problem in report.problems])
+    try:
+        # With nothing read there is no result, and an earlier export must not give way to an empty one.
+        if any(source.findings.formats for source in sources) and not is_void:
+            renews = (options.command, options.format) == ("kernels", "json")  # a snapshot may replace a snapshot
+            flaw = next(filter(None, (report.flaw(renews) for report in reports)), None)
+            _write(result, options, [source.path for source in sources if not (renews and source.is_snapshot)], flaw)
+            for note in (*advice.remarks(sources), *result.notes, *[result.empty] * (not len(result.content))):
+                _say(note)
+        elif not options.output and options.format != "table":
+            _write(result, options, [], None)
+    finally:
+        problems = [problem for report in reports for problem in report.problems]  # writing can add to them
+        for problem in problems:
+            _say(f"error: {problem}")
     return 2 if problems else result.status
 
 
-def _write(result: Result, options: Namespace, inputs: list[str]) -> None:
+def _write(result: Result, options: Namespace, inputs: list[str], flaw: str | None) -> None:
     path = options.output if options.output != "-" else None
     if path:
         for_excel = options.format == "csv" and not isinstance(result.content, str)
-        files.write_file(path, files.encoded(render(result, options.format, None), for_excel), inputs)
+        files.write_file(path, files.encoded(render(result, options.format, None), for_excel), inputs, flaw)
         return
     width = os.get_terminal_size().columns if on_terminal(path) else None
     chunks = render(result, options.format, width)
@@ -99,18 +115,28 @@ def _write(result: Result, options: Namespace, inputs: list[str]) -> None:
         sys.stdout.flush()
     else:
         if len(result.content) > 10_000:
-            from inspector.core.loading.worker import widen
-
             widen(sys.stdout.fileno())
         with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
             stream.writelines(files.encoded(chunks))
 
 
+def _fill_closed_streams() -> None:
+    """Or the next file to be opened would take a closed one's number. Writing a result must still fail."""
+    if sys.stdin is None:
+        sys.stdin = open(os.devnull)  # noqa: SIM115
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull)  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = open(os.devnull, "w")  # noqa: SIM115
+
+
 def main() -> NoReturn:
     gc.disable()  # results hold no cycles, and collection would walk millions of tuples
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed
+    _fill_closed_streams()
+    for number in ENDING_SIGNALS:  # Each ends the run as Ctrl-C does, so that scratch files are removed.
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     bytes(4 << 20)  # once glibc has freed such a block, it keeps freed memory instead of faulting it in again
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or numpy would start a thread for each core
     status = run(sys.argv[1:], may_fork=True)
-    sys.stderr.flush()
     os._exit(status)  # freeing a large result takes as long as printing it

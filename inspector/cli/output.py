@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from inspector.core.export import formats, text
+from inspector.core.records import Unseen
 from inspector.core.table import Table
 
 _SHOWN_ITEMS = 3  # of a list in a record
@@ -21,6 +22,8 @@ class Result(NamedTuple):
     headline: str = ""
     appendix: tuple[str, Table] | None = None
     status: int = 0
+    gaps: Sequence[Unseen] = ()  # what could not be read, or was not
+    problems: Sequence[str] = ()
     needs_workers: bool = False  # to be written
 
 
@@ -32,8 +35,10 @@ def render(result: Result, format_name: str, width: int | None) -> Iterator[str]
     table = result.content
     if isinstance(table, str):
         yield table
-    elif format_name in ("csv", "json"):
-        yield from (formats.as_csv if format_name == "csv" else formats.as_json)(table)
+    elif format_name == "csv":
+        yield from formats.as_csv(table)
+    elif format_name == "json":
+        yield from formats.as_json(table, result.gaps)
     elif format_name == "markdown":
         yield from _markdown(result, table)
     elif len(table):
@@ -46,7 +51,7 @@ def render(result: Result, format_name: str, width: int | None) -> Iterator[str]
 def _markdown(result: Result, table: Table) -> Iterator[str]:
     if headline := result.headline if len(table) else result.empty:
         yield f"**{text.markdown_text(headline)}**\n\n"
-    yield from (f"> {text.markdown_text(note)}\n\n" for note in result.notes)
+    yield from (f"> {text.markdown_text(note)}\n\n" for note in (*result.notes, *result.problems))
     if len(table):
         yield from text.as_markdown(text.for_people(table, result.shown))
         if result.appendix:
@@ -70,7 +75,11 @@ def _records(table: Table, width: int | None) -> Iterator[str]:
     for index, row in enumerate(table):
         lines = ["\n" * bool(index), _wrapped(text.cell(row[title]), 4, width)]
         for name in fields:
-            values = row[name] if name in ("referenced_by", "problems") else [row[name]] * (row[name] not in (None, []))
+            values = (
+                row[name]
+                if name in ("referenced_by", "problems", "unseen")
+                else [row[name]] * (row[name] not in (None, []))
+            )
             more = len(values) - _SHOWN_ITEMS
             for number, value in enumerate(values[:_SHOWN_ITEMS] + [f"and {more:,} more"] * (more > 0)):
                 label = "" if number else name.replace("_", " ")

@@ -38,6 +38,7 @@ class Function(NamedTuple):
     stored_bytes: int | None = None  # its share of the compressed bytes, over all copies
 
 
+UNDETERMINED_STACK = "its stack with its callees cannot be determined statically, as with recursion"
 IDENTITY_FIELDS = Function._fields.index("copies")
 SPILLS = "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills"
 FIGURES = Function._fields[Function._fields.index("registers") : Function._fields.index("note")]

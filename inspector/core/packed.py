@@ -56,6 +56,13 @@ def chosen(names: Sequence[str], is_chosen: bytes) -> Iterator[str]:
         start += len(own)
 
 
+def _joined(names: Sequence[str]) -> bytes:
+    text = "\0".join([*names, ""])
+    if text.count("\0") > len(names):  # Only damage puts a NUL into a name.
+        text = "\0".join([*(name.replace("\0", "?") for name in names), ""])
+    return text.encode(errors="replace")
+
+
 def holding(names: Sequence[str], find: Callable[[bytes], Iterable[tuple[int, int, int]]]) -> Iterator[tuple[int, str]]:
     """The index and text of each name that holds a match.
 
@@ -64,7 +71,7 @@ def holding(names: Sequence[str], find: Callable[[bytes], Iterable[tuple[int, in
     first = 0
     for block in in_blocks(names):
         blocks = block._blocks if isinstance(block, Packed) else []
-        text = blocks[0][1] if blocks else "\0".join([*block, ""]).encode(errors="replace")
+        text = blocks[0][1] if blocks else _joined(block)
         native, index, end = stringzilla.Str(text), first, 0
         for _, hit, _ in find(text):
             if hit >= end:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from inspector.core import regex
 from inspector.core.errors import InputError
 from inspector.core.functions import SPILLS
 
@@ -30,6 +31,7 @@ _TERM = re.compile(
         (?P<figure>{"|".join(FIGURE_COLUMNS)})(?:\s*(?P<operator>[<>!]=|[<>=:])\s*)
             (?P<number>\d+(?:\.\d+)?[km]?|unknown)(?!\S)
       | (?P<label>{"|".join(LABELS)}):(?!:)(?:"(?P<quoted_value>[^"]*)"?|(?P<value>\S*))
+      | (?P<mistake>(?P<field>[a-z_]+)(?:\s*(?:[<>!=]?=|>)\s*[\w.]*|\s*<\s*\d+[km]?|:(?!:)[^\s\]]+))(?!\S)
       | /(?P<pattern>.+?)/(?!\S)
       | "(?P<phrase>[^"]*)"?
       | (?P<word>{_TYPE_WORD}(?:\ {_TYPE_WORD})+|\S+)
@@ -46,6 +48,11 @@ class Term(NamedTuple):
     number: float | None = None  # None asks for unknown figures
 
 
+def fields(query: str) -> set[str]:
+    """The figures and labels that a query asks about."""
+    return {term.field for term in parse(query) if term.field}
+
+
 def parse(query: str) -> list[Term]:
     terms = []
     position = 0
@@ -57,11 +64,11 @@ def parse(query: str) -> list[Term]:
         elif match["label"]:
             if value := match["quoted_value"] or match["value"]:
                 terms.append(Term("label", negated, value.lower(), match["label"].lower()))
+        elif match["mistake"]:
+            _refuse_if_meant_as_field(match["mistake"], match["field"].lower())
+            terms += [Term("text", negated, word) for word in match["mistake"].lower().split()]
         elif match["pattern"]:
-            try:
-                re.compile(match["pattern"])
-            except (re.error, OverflowError, RecursionError) as error:
-                raise InputError(f"/{match['pattern']}/ is not a regular expression: {error}") from None
+            regex.compiled(match["pattern"])
             terms.append(Term("pattern", negated, match["pattern"]))
         elif match["word"]:
             position = _end_of_word(query, match.start("word"), position)
@@ -69,6 +76,22 @@ def parse(query: str) -> list[Term]:
         elif match["phrase"]:
             terms.append(Term("text", negated, match["phrase"].lower()))
     return terms
+
+
+def _refuse_if_meant_as_field(text: str, field: str) -> None:
+    """A misspelt field would match no name, and pass for an all-clear. But `fir<64` and `abi:cxx11` are in names."""
+    from difflib import get_close_matches
+
+    if field in FIGURE_COLUMNS:
+        raise InputError(f"`{text}` is no filter: compare `{field}` with a number, or write `{field}=unknown`")
+    if field in LABELS:
+        raise InputError(f"`{text}` is no filter: write `{field}:TEXT`")
+    close = get_close_matches(field, [*FIGURE_COLUMNS, *LABELS], 1, cutoff=0.75)
+    if close:
+        raise InputError(f"`{field}` is no field of the filter; did you mean `{close[0]}`? To seek text, quote it")
+    if "<" not in text and field not in ("abi", "operator") and not text.endswith(">"):
+        fields = ", ".join([*FIGURE_COLUMNS, *LABELS])
+        raise InputError(f"`{field}` is no field of the filter, which has {fields}. To seek text, quote it")
 
 
 def _end_of_word(query: str, start: int, end: int) -> int:

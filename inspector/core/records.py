@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from inspector.core.functions import Function, Functions
@@ -101,11 +102,37 @@ class SpillLine(NamedTuple):
     spill_load_bytes: int
 
 
+class Content(Enum):
+    """What a format holds, which decides the questions that it can answer."""
+
+    BINARY = auto()  # compiled code itself, and not only text about some
+    LOG = auto()  # the output of a known tool
+    TEXT = auto()  # any other text
+    SNAPSHOT = auto()
+    PACKAGE = auto()  # nothing but other files
+
+
+class Format(NamedTuple):
+    label: str
+    content: Content
+
+
+class Unseen(NamedTuple):
+    """Something that is not damaged and could hold code or figures, but was not read."""
+
+    what: str
+    arch: str | None = None
+    source: str | None = None  # Readers leave it empty; a snapshot remembers it.
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.what}" if self.source else self.what
+
+
 class Findings:
     """All that was found in a file or in a part of one."""
 
     def __init__(self) -> None:
-        self.formats: list[str] = []
+        self.formats: list[Format] = []
         self.members: list[str] = []
         self.functions = Functions()
         self.tables: list[SymbolTable] = []
@@ -119,6 +146,7 @@ class Findings:
         self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
         self.excerpt: list[tuple[int, str]] = []
         self.notes: list[str] = []
+        self.unseen: list[Unseen] = []
         self.problems: list[str] = []
 
     def extend(self, other: Findings) -> None:
@@ -136,9 +164,26 @@ class Source(NamedTuple):
 
     @property
     def format(self) -> str:
-        return self.findings.formats[0] if self.findings.formats else "unreadable"
+        return self.findings.formats[0].label if self.findings.formats else "unreadable"
+
+    @property
+    def contents(self) -> set[Content]:
+        """What it holds, however that is packaged."""
+        return {found.content for found in self.findings.formats} - {Content.PACKAGE}
 
     @property
     def is_binary(self) -> bool:
-        """Whether it holds compiled code itself, and not only text about some."""
-        return any(not name.startswith(("log", "text", "snapshot", "zip", "tar")) for name in self.findings.formats)
+        return Content.BINARY in self.contents
+
+    @property
+    def is_snapshot(self) -> bool:
+        return Content.SNAPSHOT in self.contents
+
+    @property
+    def is_loose_text(self) -> bool:
+        return self.contents == {Content.TEXT}
+
+    @property
+    def is_unrecognised(self) -> bool:
+        """Whether it is text or a package in which nothing at all was found."""
+        return self.contents <= {Content.TEXT} and not self.findings.functions and not self.findings.tables

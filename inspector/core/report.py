@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from inspector.core.analysis import kernels
 from inspector.core.columns import Choice, occurring
@@ -13,7 +13,7 @@ from inspector.core.errors import InputError
 from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
-from inspector.core.records import Source, Wanted
+from inspector.core.records import Content, Source, Unseen, Wanted
 from inspector.core.table import Table
 
 if TYPE_CHECKING:
@@ -67,6 +67,28 @@ class Report:
             found.append(f"names past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…")
         return found
 
+    @property
+    def unseen(self) -> list[Unseen]:
+        """What is not damaged and could hold code or figures, but was not read."""
+        found = (gap._replace(source=gap.source or s.label) for s in self.sources for gap in s.findings.unseen)
+        return list(dict.fromkeys(found))
+
+    @property
+    def gaps(self) -> list[Unseen]:
+        """The problems and the unseen parts together."""
+        damaged = [Unseen(problem, None, s.label) for s in self.sources for problem in s.findings.problems]
+        return list(dict.fromkeys(damaged)) + self.unseen
+
+    def flaw(self, as_snapshot: bool) -> str | None:
+        """Why an export must not replace an earlier one."""
+        if any(source.findings.problems for source in self.sources):
+            return "a part of the input could not be read"
+        if as_snapshot and (empty := [source.label for source in self.sources if source.is_unrecognised]):
+            return f"nothing was recognised in {empty[0]}"
+        if as_snapshot and not self.merged.rows:
+            return "no kernels were found"
+        return None
+
     @cached_property
     def merged(self) -> kernels.Merged:
         logs = [source for source in self.sources if not source.is_binary and len(self.sources) > 1]
@@ -82,19 +104,33 @@ class Report:
         """The kernel table with each function's size."""
         return self._table(self.merged)
 
+    def _filtered(self, functions: Table, filter: str) -> Table:
+        if filter.strip():
+            from inspector.core.query import fields
+
+            for field in fields(filter):
+                functions = _with_field(functions, field)
+        return functions.filter(filter)
+
+    def functions_with(self, field: str) -> list[Mapping[str, Sequence[Any]]]:
+        """What lets other tables be filtered by a field of their functions."""
+        return [_with_field(self.functions, field).columns]
+
     def _function_names(self) -> Names:
         return self.named(kernels.symbols_of(self.sources))
 
     def summary(self) -> Table:
         from inspector.core.analysis.summary import summary
 
-        return summary(self.sources, self.missing(), self.unchecked())
+        return summary(self.sources, *self.missing_search.tables)
 
     def kernels(self, filter: str = "") -> Table:
-        return self.functions.filter(filter).only(kernels.COLUMNS)
+        return self._filtered(self.functions, filter).only(kernels.COLUMNS)
 
     def spills(self, filter: str = "") -> Table:
-        return kernels.worst_first(self._table(kernels.spilling(self.merged)).filter(filter)).only(kernels.COLUMNS)
+        return kernels.worst_first(self._filtered(self._table(kernels.spilling(self.merged)), filter)).only(
+            kernels.COLUMNS
+        )
 
     def spill_lines(self, filter: str = "") -> Table:
         from inspector.core.analysis.spill_lines import spill_lines
@@ -131,7 +167,11 @@ class Report:
         if by not in sizes.GROUPINGS:
             raise InputError(f"sizes cannot be grouped by {by!r}; choose from {', '.join(sizes.GROUPINGS)}")
         return sizes.sizes(
-            self.sources, self._function_names() if sizes.by_name(by, filter) else self.names, by, filter
+            self.sources,
+            self._function_names() if sizes.by_name(by, filter) else self.names,
+            by,
+            filter,
+            self._filtered,
         )
 
     def compat(self, gpu: str, filter: str = "") -> Table:
@@ -140,7 +180,7 @@ class Report:
 
         arch = gpu_named(gpu)
         self.named(symbol for source in self.sources for symbol, _ in source.findings.ptx_kernels)
-        return compat(self.sources, self._function_names(), arch).filter(filter)
+        return compat(self.sources, self._function_names(), arch).filter(filter, self.functions_with)
 
     @cached_property
     def missing_search(self) -> MissingSearch:
@@ -153,10 +193,10 @@ class Report:
             )
 
     def missing(self, filter: str = "") -> Table:
-        return self.missing_search.tables[0].filter(filter)
+        return self.missing_search.tables[0].filter(filter).without("sources")
 
     def unchecked(self, filter: str = "") -> Table:
-        return self.missing_search.tables[1].filter(filter)
+        return self.missing_search.tables[1].filter(filter).without("sources")
 
     def missing_groups(self, filter: str = "") -> Table:
         from inspector.core.analysis.missing.groups import groups
@@ -182,7 +222,7 @@ class Report:
     @property
     def shows_links(self) -> bool:
         """Whether the inputs can tell what is missing: snapshots and bare PTX cannot."""
-        return any(source.findings.tables or source.format.startswith("log") for source in self.sources)
+        return any(source.findings.tables or Content.LOG in source.contents for source in self.sources)
 
     def diff(self, new: Report, filter: str = "") -> Table:
         """The changes from this build to a newer one."""
@@ -192,7 +232,7 @@ class Report:
         table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair if row))
         if self.shows_links and new.shows_links:
             table = diff.with_missing(table, self.missing_search.identities(), new.missing_search.identities())
-        return table.filter(filter)
+        return table.filter(filter, lambda field: [*self.functions_with(field), *new.functions_with(field)])
 
     def check(self, rules: Rules, baseline: Report | None = None, filter: str = "") -> Verdict:
         from inspector.core.analysis.check import Checker
@@ -202,8 +242,10 @@ class Report:
             raise InputError("nothing to check: give a limit, a baseline or --no-missing")
         checker = Checker(rules, self._function_names())
         merged = self.merged
-        if filter.strip():
-            chosen = set(zip(*self.functions.filter(filter).only(("symbol", "arch")).columns.values(), strict=True))
+        if filter.strip() and (has_limits or baseline):
+            chosen = set(
+                zip(*self._filtered(self.functions, filter).only(("symbol", "arch")).columns.values(), strict=True)
+            )
             merged = merged.take(Choice.where(bytes(row in chosen for row in merged.rows.fields("symbol", "arch"))))
         if (has_limits or baseline) and not merged.rows:
             checker.blind_spots.append("no kernels were found" + " that match the filter" * bool(self.merged.rows))
@@ -216,7 +258,16 @@ class Report:
             checker.missing(self.missing(filter), self.unchecked(filter))
             if not self.shows_links:
                 checker.blind_spots.append("no-missing: the inputs hold no symbol table and no output of a known tool")
+        checker.unread(self.unseen + (baseline.unseen if baseline else []))
         return checker.verdict()
+
+
+def _with_field(functions: Table, field: str) -> Table:
+    if field != "occupancy":
+        return functions
+    from inspector.core.analysis.occupancy import with_occupancy
+
+    return with_occupancy(functions, 256)
 
 
 @contextmanager

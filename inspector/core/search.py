@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.core.columns import factorize
-from inspector.core.query import FIGURE_COLUMNS, Term, parse
+from inspector.core.errors import InputError
+from inspector.core.names.spelling import stable_symbol
+from inspector.core.query import FIGURE_COLUMNS, LABELS, Term, parse
 from inspector.core.text_index import TextIndex
 
 Mask = NDArray[np.bool_]
 Numbers = NDArray[np.float64]  # NaN where unknown
 Indexes = NDArray[np.intp]
+Functions = Callable[[str], Sequence[Mapping[str, Sequence[Any]]]]  # It is told the field that is needed.
 
 _COMPARE: dict[str, Callable[[Any, Any], Any]] = {
     ">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le,
@@ -38,10 +41,13 @@ class _Texts:
 
 
 class Searchable:
-    """Columns with the indexes that queries need, each built on first use."""
+    """Columns with the indexes that queries need, each built on first use.
 
-    def __init__(self, columns: Mapping[str, Sequence[Any]]) -> None:
-        self.columns = columns
+    If the rows are about functions, `functions` gives tables of those. They answer for the fields that the rows lack.
+    """
+
+    def __init__(self, columns: Mapping[str, Sequence[Any]], functions: Functions | None = None) -> None:
+        self.columns, self._functions = columns, functions
         self.size = len(next(iter(columns.values())))
         self._figures: dict[str, Numbers] = {}
         self._labels: dict[str, tuple[list[Any], Indexes]] = {}
@@ -77,11 +83,33 @@ class Searchable:
     def _symbols(self) -> _Texts:
         return _Texts(*self.labels("symbol"))
 
-    def mask(self, query: str) -> Mask:
+    def has(self, field: str) -> bool:
+        return field in self._figures or any(column in self.columns for column in FIGURE_COLUMNS.get(field, (field,)))
+
+    def mask(self, query: str, strict: bool = True) -> Mask:
+        """A field that the rows lack is an error or, without `strict`, unknown in each of them."""
         mask = np.ones(self.size, bool)
         for term in sorted(parse(query), key=lambda term: term.kind in ("text", "pattern")):
-            mask &= self._matches(term, mask) ^ term.negated
+            is_foreign = strict and term.field and not self.has(term.field)
+            mask &= (self._matches_by_function(term) if is_foreign else self._matches(term, mask)) ^ term.negated
         return mask
+
+    def _matches_by_function(self, term: Term) -> Mask:
+        """A row matches if its function does in any of the tables. A row without an architecture stands for all."""
+        tables = [Searchable(columns) for columns in self._functions(term.field)] if self._functions else []
+        if not tables or not all(table.has(term.field) for table in tables):
+            usable = [field for field in (*FIGURE_COLUMNS, *LABELS) if self.has(field)]
+            others = f", only {', '.join(usable)}" if usable and not tables else ""
+            raise InputError(f"the filter asks for `{term.field}`, but these rows have no such field{others}")
+        archs: dict[str, set[str | None]] = {}
+        for table in tables:
+            for row in table._matches(term, np.ones(table.size, bool)).nonzero()[0].tolist():
+                archs.setdefault(stable_symbol(table.columns["symbol"][row]), set()).add(table.columns["arch"][row])
+        found = np.zeros(self.size, bool)
+        for row, (symbol, arch) in enumerate(zip(self.columns["symbol"], self.columns["arch"], strict=True)):
+            matching = archs.get(stable_symbol(symbol), ())
+            found[row] = bool(matching) and (arch is None or arch in matching or None in matching)
+        return found
 
     def replace_figure(self, name: str, values: Sequence[Any]) -> None:
         self._figures[name] = np.array(values, float)

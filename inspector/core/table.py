@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from inspector.core.columns import Choice, Column, plain
+
+if TYPE_CHECKING:
+    from inspector.core.search import Functions
 
 Row = dict[str, Any]
 _BLOCK_ROWS = 500  # few enough for the processor's cache
@@ -42,6 +45,9 @@ class Table:
     def only(self, names: Iterable[str]) -> Table:
         return Table({name: self.stored[name] for name in names})
 
+    def without(self, name: str) -> Table:
+        return self.only(other for other in self.stored if other != name)
+
     def having(self, **columns: Column) -> Table:
         """With some columns added or replaced."""
         return Table({**self.stored, **columns})
@@ -51,10 +57,10 @@ class Table:
         for start in range(0, len(self), _BLOCK_ROWS):
             yield function(Table({name: values[start : start + _BLOCK_ROWS] for name, values in self.stored.items()}))
 
-    def filter(self, query: str) -> Table:
-        """The rows that match a query in the filter language."""
+    def filter(self, query: str, functions: Functions | None = None) -> Table:
+        """The rows that match a query in the filter language. `Searchable` says what `functions` is for."""
         if not query.strip():
             return self
         from inspector.core.search import Searchable
 
-        return self.take(Searchable(self.columns).mask(query).nonzero()[0].tolist())
+        return self.take(Searchable(self.columns, functions).mask(query).nonzero()[0].tolist())

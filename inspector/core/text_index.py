@@ -1,22 +1,20 @@
 """Finds a word or a pattern in many texts without regard to case."""
 
-import re
 from array import array
 from collections.abc import Sequence
-from itertools import compress, groupby, repeat
-from re import _parser  # type: ignore[attr-defined]
-from typing import Any
+from itertools import compress, repeat
 
 import numpy as np
 import stringzilla
 from numpy.typing import NDArray
+
+from inspector.core import regex
 
 Mask = NDArray[np.bool_]
 _PIECE = 1000  # texts; few enough for the processor's cache
 _END = b"\xff"  # of a text, which cannot hold it
 _FEW = 16  # where one text in so many is left to search, the rest of its piece is skipped
 _MOST_WORDS = 3  # of a pattern, that are looked for before the pattern itself
-_CAPITAL = re.compile(r"\\N\{.*?\}|\\.|\(\?P|([A-Z])")  # but for those that are syntax
 
 
 class TextIndex:
@@ -51,29 +49,20 @@ class TextIndex:
         return found & among
 
     def matching(self, pattern: str, among: Mask) -> Mask:
-        # With IGNORECASE, re could not skip ahead to a pattern's first letters, and would be five times slower.
-        pattern = _CAPITAL.sub(lambda match: match[0].lower() if match[1] else match[0], pattern)
-        found, is_exact = self._candidates(list(_parser.parse(pattern)), among)
-        if is_exact:
-            return found
-        found = found.copy()
-        texts = map(str.lower, compress(self._texts, found.tobytes()))
-        found[found] = np.frombuffer(bytes(map(bool, map(re.compile(pattern).search, texts))), bool)
+        found, doubtful = np.zeros_like(among), np.zeros_like(among)
+        for words, is_plain in regex.alternatives(pattern):
+            candidates = among
+            for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
+                candidates = self.holding(word, candidates)
+            if is_plain:
+                found |= candidates
+            else:
+                doubtful |= candidates
+        doubtful &= ~found
+        search = regex.compiled(pattern).search
+        texts = compress(self._texts, doubtful.tobytes())
+        found[doubtful] = [search(text.encode(errors="replace")) is not None for text in texts]
         return found
-
-    def _candidates(self, items: list[tuple[Any, Any]], among: Mask) -> tuple[Mask, bool]:
-        """The texts with the words that a parsed pattern needs, and whether it needs no more than that."""
-        runs = [list(run) for _, run in groupby(items, lambda item: item[0] is _parser.LITERAL or object())]
-        words = ["".join(chr(code) for _, code in run) for run in runs if run[0][0] is _parser.LITERAL]
-        for word in sorted(words, key=len, reverse=True)[:_MOST_WORDS]:
-            among = self.holding(word.lower(), among)
-        is_exact = bool(words) and words[0] == words[0].lower()
-        for kind, content in items:
-            if kind is _parser.BRANCH or kind is _parser.SUBPATTERN:
-                branches = content[-1] if kind is _parser.BRANCH else content[-1:]
-                masks, exact = zip(*(self._candidates(list(branch), among) for branch in branches), strict=True)
-                among, is_exact = np.logical_or.reduce(masks), all(exact)
-        return among, is_exact and len(runs) == 1
 
 
 def _first_places(piece: bytes, needle: bytes) -> Sequence[int]:

@@ -6,7 +6,6 @@ from typing import Any
 
 from inspector.core.address import DEVICE, MISSING, Address
 from inspector.core.analysis import advice
-from inspector.core.analysis.kernels import SOURCE_SEPARATOR
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
 from inspector.core.paths import is_network_path
@@ -47,9 +46,9 @@ def context(data: Data, address: Address, loader: Loader) -> list[Block]:
     sources = {source.label: source for source in data.report.sources}
     blocks = []
     if row.get("spill_store_bytes") or row.get("spill_load_bytes"):
-        holders = [sources[label] for label in row["source"].split(SOURCE_SEPARATOR) if label in sources]
+        holders = [sources[label] for label in row["sources"] if label in sources]
         blocks += _spill_lines(row, [source for source in holders if source.is_binary], loader)
-    if row["log_line"] and row["log"] in sources and sources[row["log"]].format != "snapshot":
+    if row["log_line"] and row["log"] in sources and not sources[row["log"]].is_snapshot:
         wanted = Wanted(device_code=False, excerpt=(row["member"] or "", row["log_line"]))
         lines = [line for source in loader.load([sources[row["log"]].path], wanted) for line in source.findings.excerpt]
         at = row["log_line"]

@@ -12,6 +12,7 @@ from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy import with_occupancy
 from inspector.core.analysis.tree import Tree
 from inspector.core.names.structure import scopes_of
+from inspector.core.records import Unseen
 from inspector.core.report import Report
 from inspector.core.search import Searchable
 from inspector.core.table import Table
@@ -26,6 +27,7 @@ class Data:
         self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, report.functions)}
         self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
         self.changes: Searchable | None = None
+        self.baseline: Report | None = None
         self.unchecked: Table | None = None
         self.set_block_size(block_size)
 
@@ -35,7 +37,11 @@ class Data:
         self._put(MISSING, report.missing())
         self.unchecked = report.unchecked()
         if baseline:
-            self.changes = Searchable(baseline.diff(report).columns)
+            self.changes = Searchable(
+                baseline.diff(report).columns,
+                lambda field: [*baseline.functions_with(field), *report.functions_with(field)],
+            )
+            self.baseline = baseline
         self.is_complete = True
 
     def add_host(self) -> None:
@@ -56,6 +62,10 @@ class Data:
         for code in np.argsort(-sizes)[: min(int((sizes > 300).sum()), 100)].tolist():
             yield device.labels(tuple(scopes_of(families[code])))
         yield from axes.preparations(device.search)
+
+    @property
+    def gaps(self) -> list[Unseen]:
+        return self.report.gaps + (self.baseline.gaps if self.baseline else [])
 
     def first_look(self) -> Address | None:
         """The largest group of missing symbols, or else the function that spills most."""

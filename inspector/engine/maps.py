@@ -11,6 +11,7 @@ from inspector.core.analysis import advice
 from inspector.core.analysis.axes import FAMILY, Axes
 from inspector.core.analysis.heatmap import CHANGES, METRICS, Heatmap, heatmap
 from inspector.core.analysis.missing.grid import Grid
+from inspector.core.errors import InputError
 from inspector.core.names.structure import scopes_of
 from inspector.core.search import Indexes, Searchable
 from inspector.core.table import Table
@@ -51,7 +52,10 @@ class Heatmaps:
             spec = spec._replace(metric=(*moved, *metrics)[0])
         metric = {**METRICS, **CHANGES}[spec.metric]
         search = changes if changes and spec.metric in CHANGES else device.search
-        mask = device.mask(spec.query) if search is device.search else search.mask(f"{spec.query} -kind:missing")
+        try:
+            mask = device.mask(spec.query) if search is device.search else search.mask(f"-kind:missing {spec.query}")
+        except InputError as error:
+            return _Drawn(Map(spec, str(error), metrics=metrics))
         families, codes = search.labels(FAMILY)
         if spec.family in families and (inside := mask & (codes == families.index(spec.family))).any():
             mask = inside
@@ -59,7 +63,11 @@ class Heatmaps:
             spec = spec._replace(family=None)
         rows = np.flatnonzero(mask)
         if not len(rows):
-            nothing = "No changes." if search is changes else advice.no_kernels(data.report.sources)
+            nothing = (
+                advice.qualified("No changes.", data.gaps)
+                if search is changes
+                else advice.no_kernels(data.report.sources)
+            )
             return _Drawn(Map(spec, advice.NO_MATCH if search.size else nothing, metrics=metrics))
         axes = Axes(search, rows, spec.family is not None)
         choices = axes.choices()

@@ -1,11 +1,13 @@
 """What passes between the window and the engine. Nothing here needs numpy, so the window never loads it."""
 
 from array import array
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from inspector.core.address import Address
 
 PAGE_ROWS = 100
+SCRATCH_VARIABLE = "KINSPECT_SCRATCH"  # It names the window's folder for temporary files.
 # Requests wait only for those of their own lane, so that an export never holds up the filter.
 QUICK, TABLES, FILES, CONTEXT = "quick", "tables", "files", "context"
 
@@ -43,7 +45,25 @@ class SourceInfo(NamedTuple):
     description: str
     problems: list[str]
     is_baseline: bool
-    is_pasted: bool
+
+
+class Session(NamedTuple):
+    """What the user has opened. It is enough to open all of it again in a new engine. All paths are absolute."""
+
+    opened: tuple[str, ...] = ()  # files and folders, by the names that the user gave: a link stays a link
+    closed: tuple[str, ...] = ()  # files in those folders that the user has closed
+    baseline: tuple[str, ...] = ()  # the files or folders that hold the old build
+    library_folders: tuple[str, ...] = ()
+
+
+class Change(NamedTuple):
+    """What a job is to do. Every job also reads again the files that have changed."""
+
+    open: Sequence[str] = ()  # Those that are open already are read again.
+    close: Sequence[str] = ()
+    baseline: Sequence[str] | None = None
+    folders: Sequence[str] | None = None
+    reload: bool = False  # Read everything again.
 
 
 class Overview(NamedTuple):
@@ -55,7 +75,7 @@ class Overview(NamedTuple):
     unchecked: int = 0
     comparing: bool = False
     complete: bool = True  # False while more is being read
-    library_folders: tuple[str, ...] = ()
+    session: Session = Session()
     first_look: Address | None = None  # what to select until the user chooses
 
 

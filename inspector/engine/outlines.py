@@ -242,7 +242,7 @@ class MissingOutline:
             return advice.NO_MATCH
         count = len(self._data.unchecked)
         doubt = f" {advice.counted(count, 'symbol')} could not be checked, for want of a library." * bool(count)
-        return advice.nothing_missing(self._data.report.sources, count) + doubt
+        return advice.qualified(advice.nothing_missing(self._data.report.sources, count) + doubt, self._data.gaps)
 
     def table(self, query: str, address: Address | None) -> Table:
         tree = self._tree

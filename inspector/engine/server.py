@@ -2,7 +2,9 @@
 
 import os
 import pickle
+import shutil
 import sys
+import tempfile
 import threading
 import time
 from queue import SimpleQueue
@@ -10,7 +12,7 @@ from typing import Any
 
 from inspector.core.address import Address
 from inspector.core.analysis.missing.fix import fix
-from inspector.core.errors import Cancelled, describe
+from inspector.core.errors import EXPECTED, Cancelled, InputError, describe, is_debugging
 from inspector.core.export import files, formats
 from inspector.core.loading import worker
 from inspector.core.loading.loader import Loader
@@ -68,21 +70,32 @@ class Answers:
         return fix(self.view("missing").table(query, address), kernels)
 
     def export(self, path: str, view: str, arguments: tuple[Any, ...]) -> int:
+        data = self._complete_data()
         table = self.view(view).table(*arguments)
         sources = [source.path for source in self._workspace.sources]
-        files.write_file(path, files.encoded(formats.as_csv(table), for_excel=True), sources)
+        flaw = data.report.flaw(as_snapshot=False) or (data.baseline.flaw(as_snapshot=False) if data.baseline else None)
+        files.write_file(path, files.encoded(formats.as_csv(table), for_excel=True), sources, flaw)
         return len(table)
 
     def save_snapshot(self, path: str) -> int:
-        report = self._workspace.data.report
-        sources = [source.path for source in self._workspace.sources if source.format != "snapshot"]
-        files.write_file(path, files.encoded(formats.as_json(report.kernels())), sources)
+        report = self._complete_data().report
+        if flaw := report.flaw(as_snapshot=False):  # It is made to be a baseline, and would be a wrong one.
+            raise InputError(f"No snapshot was saved, because {flaw}. Reload or close the sources that are marked.")
+        sources = [source.path for source in self._workspace.sources if not source.is_snapshot]
+        blocks = files.encoded(formats.as_json(report.kernels(), report.gaps))
+        files.write_file(path, blocks, sources, report.flaw(as_snapshot=True))
         return len(report.functions)
+
+    def _complete_data(self) -> Data:
+        """Reading may have begun while the user was choosing the file's name."""
+        if not self._workspace.data.has_host:
+            raise InputError("Nothing was saved, because reading has not finished.")
+        return self._workspace.data
 
 
 class _Server:
     def __init__(self) -> None:
-        self._incoming, self._outgoing = worker.connect()
+        self._incoming, self._outgoing = worker.connect(patience=30)
         self._sending = threading.Lock()
         self._newest: dict[str, int] = {}
         self._workspace = Workspace(self._send)
@@ -110,6 +123,7 @@ class _Server:
             self._lanes[request.lane].put(request)
         self._workspace.close()
         files.discard_partial_files()
+        shutil.rmtree(os.environ[messages.SCRATCH_VARIABLE], ignore_errors=True)  # The window may have been killed.
 
     def _serve(self, lane: "SimpleQueue[Request]") -> None:
         while request := lane.get():
@@ -120,7 +134,7 @@ class _Server:
             except Cancelled:
                 reply = Reply(request.number, [])
             except Exception as error:
-                if os.environ.get("KINSPECT_DEBUG"):
+                if is_debugging() and not isinstance(error, EXPECTED):
                     sys.excepthook(*sys.exc_info())
                 reply = Reply(request.number, error=describe(error))
             self._send(reply)
@@ -128,5 +142,6 @@ class _Server:
 
 def main() -> None:
     sys.setswitchinterval(0.001)  # requests are answered while a job runs
+    tempfile.tempdir = os.environ[messages.SCRATCH_VARIABLE]
     _Server().run()
     os._exit(0)

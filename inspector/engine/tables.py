@@ -40,7 +40,10 @@ class Tables:
         if not self._data.is_complete and name not in ("spills", "occupancy"):
             return _Content(Table({"name": []}), (), "Still reading…")
         content: _Content = getattr(self, f"_{name}_tab")(option, query)
-        return content
+        gaps = self._data.gaps
+        return content._replace(
+            empty=advice.qualified(content.empty, gaps), summary=advice.qualified(content.summary, gaps)
+        )
 
     def _no_functions(self, otherwise: str = advice.NO_MATCH) -> str:
         report = self._data.report
@@ -74,7 +77,7 @@ class Tables:
 
     def _compat_tab(self, gpu: str, query: str) -> _Content:
         arch = gpu_named(gpu)
-        table = self._compat(arch).filter(query)
+        table = self._compat(arch).filter(query, self._data.report.functions_with)
         return _Content(
             table, ("status", "arch", "available", "name"), self._no_functions(), compat.headline(table, arch)
         )

@@ -12,7 +12,8 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt, Signal
 
 from inspector.core.loading import worker
-from inspector.engine.messages import QUICK, Finished, Overview, Progress, Reply, Request
+from inspector.engine.messages import QUICK, SCRATCH_VARIABLE, Change, Finished, Overview, Progress, Reply, Request
+from inspector.gui.scratch import Scratch
 
 _Callback = Callable[[Any], None]
 
@@ -30,6 +31,7 @@ class Client(QObject):
         self._numbers = count(1)
         self._waiting: dict[str, tuple[int, _Callback, _Callback | None]] = {}  # by channel
         self._closed = False
+        self.scratch = Scratch(self)
         self._received.connect(self._dispatch, Qt.ConnectionType.QueuedConnection)
         self._start()
 
@@ -37,7 +39,7 @@ class Client(QObject):
         self.jobs = 0
         self._waiting.clear()
         self._outgoing: SimpleQueue[Request | None] = SimpleQueue()
-        self.process = worker.start("inspector.engine.server", quiet=False)
+        self.process = worker.start("inspector.engine.server", quiet=False, **{SCRATCH_VARIABLE: self.scratch.path})
         threading.Thread(target=self._read, args=(self.process,), daemon=True).start()
         threading.Thread(target=self._write, args=(self.process, self._outgoing), daemon=True).start()
 
@@ -59,7 +61,7 @@ class Client(QObject):
 
     @property
     def is_idle(self) -> bool:
-        return not self.jobs and not self._waiting
+        return not self.jobs and not self._waiting and not self.scratch.pending
 
     def ask(
         self,
@@ -79,10 +81,10 @@ class Client(QObject):
         """Ignore the answers that are still to come on these channels."""
         self._waiting = {channel: entry for channel, entry in self._waiting.items() if not channel.startswith(prefix)}
 
-    def change(self, **fields: Any) -> None:
-        """Start a job; the fields are those of the engine's Change."""
+    def change(self, change: Change) -> None:
+        """Start a job."""
         self.jobs += 1
-        self._outgoing.put(Request(0, "", "", "change", (fields,)))
+        self._outgoing.put(Request(0, "", "", "change", (change,)))
         self.progressed.emit(Progress(-1, "Reading"))
 
     def cancel(self) -> None:
@@ -97,6 +99,7 @@ class Client(QObject):
             self.jobs -= message.was_requested
             self.finished.emit(message)
         elif message is None:
+            self.process.kill()  # An orderly end would remove the scratch folder.
             self._stop()
             self._start()
             self.lost.emit()
@@ -124,3 +127,4 @@ class Client(QObject):
         if not self._closed:
             self._closed = True
             self._stop()
+            self.scratch.close()

@@ -56,6 +56,11 @@ def image_bytes(picture: Map, font: QFont, palette: QPalette, as_svg: bool) -> b
             for column in range(len(picture.columns)):
                 heat.cell(painter, QRect(left + column * width, top, width, line), row * len(picture.columns) + column)
         heat.legend(painter, QRect(_MARGIN, size.height() - _MARGIN - line, size.width() - 2 * _MARGIN, line))
-    if isinstance(device, QImage):
-        device.save(buffer, "PNG")  # type: ignore[call-overload]
+    return encoded_image(device, "png") if isinstance(device, QImage) else bytes(buffer.data().data())
+
+
+def encoded_image(image: QImage, image_format: str) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    image.save(buffer, image_format)  # type: ignore[call-overload]
     return bytes(buffer.data().data())

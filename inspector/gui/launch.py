@@ -27,28 +27,41 @@ def main() -> NoReturn:
 
 def _run(files: list[str], screenshot: str | None) -> int:
     from PySide6.QtCore import QTimer
+    from PySide6.QtGui import QImageWriter
     from PySide6.QtWidgets import QApplication
 
+    from inspector.core.errors import InputError
+    from inspector.core.export.files import write_file
+    from inspector.gui.heat_image import encoded_image
     from inspector.gui.window import TITLE, Window
 
     application = QApplication(sys.argv[:1])
+    image_format = os.path.splitext(screenshot or "")[1][1:].lower()
+    if screenshot and image_format.encode() not in QImageWriter.supportedImageFormats():
+        print(
+            f"kernel-inspector: --screenshot takes the name of an image, such as OUT.png, not {screenshot}",
+            file=sys.stderr,
+        )
+        return 2
     application.setOrganizationName("kernel-inspector")
     application.setApplicationName(TITLE)
     application.setDesktopFileName("kernel-inspector")
     application.setStyle("Fusion")  # the one style that follows our palettes on every system
     window = Window()
     window.show()
-    window.open([file for file in files if file != "-"])
-    if "-" in files:
-        window.open_text(sys.stdin.buffer.read())
+    window.open(files)
     if not screenshot:
         return application.exec()
     timer = QTimer(interval=150)
     timer.timeout.connect(lambda: window.shared.client.is_idle and application.exit())
     timer.start()
     application.exec()
-    saved, problems = window.grab().save(screenshot), window.banner.label.text()
+    problems = window.banner.label.text().splitlines()
+    try:
+        write_file(screenshot, [encoded_image(window.grab().toImage(), image_format)], files)
+    except InputError as error:
+        problems.append(str(error))
     window.shared.client.close()
-    for problem in (*problems.splitlines(), *[f"cannot write {screenshot}"] * (not saved)):
+    for problem in problems:
         print(f"kernel-inspector: {problem}", file=sys.stderr)
-    return 0 if saved and not problems else 2
+    return 2 if problems else 0

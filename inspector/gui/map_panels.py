@@ -153,13 +153,21 @@ class HeatmapPanel(MapPanel):
             combo.setVisible(bool(choices) and bool(self.shared.overview.functions))
 
     def save_image(self) -> None:
-        picture, font, palette, shared = self.view.picture, self.font(), self.palette(), self.shared
+        """The picture is asked for anew, as the panel may be hidden or still show an earlier one."""
+        if self.shared.may_save():
+            spec = self.spec._replace(query=self.shared.query)
+            self.shared.client.ask("image", "heatmap.picture", spec, then=self._save_image)
+
+    def _save_image(self, picture: Map) -> None:
+        font, palette, shared = self.font(), self.palette(), self.shared
         path = widgets.ask_save_path(self, "heatmap.png", "Images (*.png *.svg)") if picture.rows else ""
         inputs = [source.path for source in shared.overview.sources]
+        is_partial = any(source.problems for source in shared.overview.sources)
+        flaw = "a part of the input could not be read" if is_partial else None
 
         def save() -> None:
             try:
-                write_file(path, [image_bytes(picture, font, palette, path.lower().endswith(".svg"))], inputs)
+                write_file(path, [image_bytes(picture, font, palette, path.lower().endswith(".svg"))], inputs, flaw)
                 shared.said.emit(f"Saved {os.path.basename(path)}.")
             except InputError as error:
                 shared.client.failed.emit(str(error))

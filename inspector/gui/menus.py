@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar
 
 from inspector import __version__
 from inspector.core.export.cells import printable
+from inspector.engine.messages import Change
 from inspector.gui import resources, theme, welcome, widgets
 from inspector.gui.bars import FILTER_HELP
 from inspector.gui.table_panel import TablePanel
@@ -39,7 +40,7 @@ class Menus:
         overview = self._window.shared.overview
         self.tools.setVisible(bool(overview.sources))
         self.compare.setText("Stop Co&mparing" if overview.comparing else "Co&mpare…")
-        self._forget_folders.setVisible(bool(overview.library_folders))
+        self._forget_folders.setVisible(bool(overview.session.library_folders))
         for action in self._need_sources:
             action.setEnabled(bool(overview.sources))
 
@@ -64,8 +65,8 @@ class Menus:
         menu.addSeparator()
         self.compare = add("Co&mpare…", window.toggle_comparing, "Ctrl+D")
         add("Add &Library Folder…", window.choose_library_folder)
-        self._forget_folders = add("Forget Library Folders", lambda: window.shared.client.change(folders=[]))
-        add("Reloa&d", window.reload, "F5")
+        self._forget_folders = add("Forget Library Folders", lambda: window.shared.client.change(Change(folders=[])))
+        add("Reloa&d", window.reload, "F5", False)
         menu.addSeparator()
         add("&Export Panel as CSV…", window.export_focused, "Ctrl+E")
         add("Save Heatmap as &Image…", window.workbench.heatmap.save_image, "Ctrl+Shift+E")

@@ -141,7 +141,9 @@ class OutlinePanel(Panel):
         self.shared.client.ask(f"{self._source} {address} {offset}", f"{self._source}.page", *arguments, then=arrived)
 
     def _expanded(self, item: QTreeWidgetItem) -> None:
-        if not item.childCount():
+        if (
+            isinstance(item, Item) and item.row.has_children and not item.childCount()
+        ):  # The key `*` expands leaves too.
             self._fetch(item, None)
 
     def _fetch_what_is_in_view(self) -> None:

@@ -86,9 +86,9 @@ class Panel(QWidget):
         raise NotImplementedError
 
     def export(self, what: tuple[str, tuple[Any, ...]] | None = None) -> None:
-        if not self.shared.overview.complete:
-            self.shared.said.emit("Export once reading has finished: it would hold only a part.")
-        elif path := widgets.ask_save_path(self, f"{self.name.lower().replace(' ', '-')}.csv", "CSV (*.csv)"):
+        if not self.shared.may_save():
+            return
+        if path := widgets.ask_save_path(self, f"{self.name.lower().replace(' ', '-')}.csv", "CSV (*.csv)"):
 
             def done(rows: int) -> None:
                 self.shared.said.emit(f"Exported {counted(rows, 'row')} to {os.path.basename(path)}.")

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, Signal
 
 from inspector.core.address import Address
-from inspector.engine.messages import Overview
+from inspector.engine.messages import Overview, Session
 from inspector.gui.client import Client
 
 
@@ -18,6 +18,8 @@ class Shared(QObject):
         self.query = ""
         self.selection: Address | None = None
         self.overview = Overview([])
+        self.session = Session()  # as it was when the last job had finished
+        self.block_size = 256
         self._has_chosen = False
         self._shown_paths: list[str] = []
         self.client.changed.connect(self.set_overview)
@@ -27,6 +29,8 @@ class Shared(QObject):
         # What arrives late must not move a user who has started to look around.
         keeps_view = paths == self._shown_paths and (self.overview.complete or self._has_chosen)
         self.overview, self._shown_paths = overview, paths
+        if overview.complete:
+            self.session = overview.session
         self._has_chosen &= bool(paths)
         if not self._has_chosen:
             self.selection = overview.first_look
@@ -36,6 +40,16 @@ class Shared(QObject):
         if query.strip() != self.query:
             self.query = query.strip()
             self.refreshed.emit(False)
+
+    def set_block_size(self, block_size: int) -> None:
+        self.block_size = block_size
+        self.client.ask("block size", "set_block_size", block_size, then=lambda _: self.refreshed.emit(True))
+
+    def may_save(self) -> bool:
+        """If not, this says why."""
+        if not self.overview.complete:
+            self.said.emit("Save or export once reading has finished: the file would hold only a part.")
+        return self.overview.complete
 
     def select(self, address: Address | None, origin: QObject) -> None:
         self._has_chosen |= address is not None

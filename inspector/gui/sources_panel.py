@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QMenu, QStyle, QTreeWidget, QTreeWidgetItem
 
 from inspector.core.export.cells import printable
-from inspector.engine.messages import Overview, SourceInfo
+from inspector.engine.messages import Change, Overview, SourceInfo
 from inspector.gui import theme, widgets
 from inspector.gui.shared import Shared
 
@@ -39,7 +39,11 @@ class SourcesPanel(QTreeWidget):
         for source in overview.sources[:_MOST_SHOWN]:
             side = ("Old: " if source.is_baseline else "New: ") * overview.comparing
             item = QTreeWidgetItem(self, [side + printable(source.label), source.description, "✕"])
-            lines = [source.label if source.is_pasted else source.path, source.description, *source.problems]
+            lines = [
+                source.label if self._shared.client.scratch.holds(source.path) else source.path,
+                source.description,
+                *source.problems,
+            ]
             for column, text in enumerate(["\n".join(map(printable, lines))] * 2 + ["Close"]):
                 item.setToolTip(column, widgets.tooltip(text))
             item.setForeground(1, theme.muted())
@@ -57,14 +61,14 @@ class SourcesPanel(QTreeWidget):
 
     def close_chosen(self) -> None:
         if chosen := self.chosen():
-            self._shared.client.change(close=[source.path for source in chosen])
+            self._shared.client.change(Change(close=[source.path for source in chosen]))
 
     def _show_menu(self, point: QPoint) -> None:
         paths, client = [source.path for source in self.chosen()], self._shared.client
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Reload", lambda: client.change(open=paths))
-        compare = menu.addAction("Compare With This as the Old Build", lambda: client.change(baseline=paths))
+        menu.addAction("Reload", lambda: client.change(Change(open=paths)))
+        compare = menu.addAction("Compare With This as the Old Build", lambda: client.change(Change(baseline=paths)))
         compare.setEnabled(len(paths) < len(self._shared.overview.sources))
         menu.addAction("Close", self.close_chosen)
         menu.popup(self.viewport().mapToGlobal(point))

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QStackedLa
 
 from inspector.core.analysis.advice import counted
 from inspector.core.export.cells import printable
-from inspector.engine.messages import FILES, Finished, Overview
+from inspector.core.paths import is_stream
+from inspector.engine.messages import FILES, Change, Finished, Overview, Session
 from inspector.gui import resources, theme, welcome, widgets
 from inspector.gui.bars import Banner, FilterBox, StatusBar
 from inspector.gui.menus import Menus
@@ -25,6 +26,7 @@ class Window(QMainWindow):
         super().__init__()
         theme.apply(str(QSettings().value("theme", theme.THEMES[0])))
         self.shared = shared = Shared(self)
+        self._lost: Session | None = None  # what was open when the engine died, until it is open again
         self.filter = FilterBox(shared)
         self.banner = Banner()
         self.status = StatusBar(shared)
@@ -54,6 +56,8 @@ class Window(QMainWindow):
         shared.client.changed.connect(self._show_overview)
         shared.client.finished.connect(self._finished)
         shared.client.failed.connect(self._failed)
+        shared.client.scratch.saved.connect(lambda path: shared.client.change(Change([path])))
+        shared.client.scratch.failed.connect(self._failed)
         shared.client.lost.connect(self._recover)
         self._show_overview(shared.overview)
 
@@ -66,10 +70,11 @@ class Window(QMainWindow):
         names = ", ".join(labels) if len(labels) < 3 else f"{labels[0]} and {len(labels) - 1:,} more"
         self.setWindowTitle(f"{names} – {TITLE}" if names else TITLE)
         self.menus.update()
-        if not overview.sources:
+        if not overview.sources and not self._lost:
             self.filter.clear()
 
     def _finished(self, finished: Finished) -> None:
+        self._lost = None
         if finished.problems:
             self.banner.report(finished.problems)
 
@@ -78,37 +83,41 @@ class Window(QMainWindow):
         self.banner.report([problem])
 
     def _recover(self) -> None:
-        """Open again what was open. If that is what kills the engine, the second time nothing is open."""
-        before = self.shared.overview
+        """Open again what was open. If that is what kills the engine, it waits for the user to ask."""
+        session, was_restoring = self._lost or self.shared.session, self._lost is not None
+        self._lost = session
         self.shared.client.changed.emit(Overview([]))
         self.status.finished(Finished([]))
-        self.banner.report(
-            ["The analysis process ended unexpectedly, perhaps for lack of memory. It has been restarted."]
-        )
-        if before.complete and before.sources:
-            baseline = [source.path for source in before.sources if source.is_baseline]
-            self.shared.client.change(open=self._paths(before), baseline=baseline, folders=before.library_folders)
+        self.shared.set_block_size(self.shared.block_size)
+        outcome = "Reload (F5) tries again." if was_restoring else "What was open is being read again."
+        self.banner.report([f"The analysis process ended unexpectedly, perhaps for lack of memory. {outcome}"])
+        if not was_restoring:
+            self._restore(session)
+
+    def _restore(self, session: Session) -> None:
+        self.shared.client.change(Change(session.opened, session.closed, session.baseline, session.library_folders))
 
     @staticmethod
     def _paths(overview: Overview) -> list[str]:
         return [source.path for source in overview.sources]
 
     def open(self, paths: Sequence[str], baseline: Sequence[str] | None = None) -> None:
-        if absolute := list(map(os.path.abspath, paths)):
+        for path in filter(is_stream, paths):
+            self.status.say("Waiting for the end of the piped input…")
+            self.shared.client.scratch.save_stream(path)
+        if absolute := [os.path.abspath(path) for path in paths if not is_stream(path)]:
             self.banner.hide()
             welcome.add_recent(list(filter(os.path.exists, absolute)))
-            self.shared.client.change(open=absolute, baseline=baseline)
+            self.shared.client.change(Change(open=absolute, baseline=baseline))
 
     def open_text(self, text: bytes) -> None:
         self.banner.hide()
-        self.shared.client.change(paste=text)
+        self.shared.client.scratch.save_text(text)
 
     def open_example(self, title: str) -> None:
         files, baseline = map(resources.example_paths, resources.EXAMPLES[title])
-        examples = [
-            path for path in self._paths(self.shared.overview) if path.startswith(str(resources.FOLDER.resolve()))
-        ]
-        self.shared.client.change(open=files, baseline=baseline, close=examples)
+        examples = [path for path in self._paths(self.shared.overview) if path.startswith(str(resources.FOLDER))]
+        self.shared.client.change(Change(open=files, baseline=baseline, close=examples))
 
     def _take(self, data: QMimeData) -> None:
         files = [url.toLocalFile() for url in data.urls() if url.isLocalFile()]
@@ -148,23 +157,26 @@ class Window(QMainWindow):
 
     def choose_library_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Look Here for Dependencies", widgets.last_folder()):
-            self.shared.client.change(folders=[*self.shared.overview.library_folders, folder])
+            self.shared.client.change(Change(folders=[*self.shared.session.library_folders, folder]))
 
     def toggle_comparing(self) -> None:
         """Of two open files the first is taken as the old build; otherwise the user names it."""
         overview = self.shared.overview
         if overview.comparing or len(overview.sources) == 2:
-            self.shared.client.change(baseline=[] if overview.comparing else self._paths(overview)[:1])
+            self.shared.client.change(Change(baseline=[] if overview.comparing else self._paths(overview)[:1]))
         elif old := self._ask_files("Choose the Old Build: a Library, a Log or a Snapshot"):
             self.open(old, baseline=old)
 
     def reload(self) -> None:
         self.banner.hide()
-        self.shared.client.change(open=self._paths(self.shared.overview))
+        if self._lost:
+            self._restore(self._lost)
+        else:
+            self.shared.client.change(Change(reload=True))
 
     def close_all(self) -> None:
         self.banner.hide()
-        self.shared.client.change(close=self._paths(self.shared.overview))
+        self.shared.client.change(Change(close=self.shared.overview.session.opened))
 
     def escape(self) -> None:
         if self.status.is_busy:
@@ -187,9 +199,7 @@ class Window(QMainWindow):
         def done(rows: int) -> None:
             self.status.say(f"Saved {counted(rows, 'row')} to {os.path.basename(path)}.")
 
-        if not self.shared.overview.complete:
-            self.status.say("A snapshot can be saved once reading has finished.")
-        elif path := widgets.ask_save_path(self, "kernels.json", "Snapshot (*.json)"):
+        if self.shared.may_save() and (path := widgets.ask_save_path(self, "kernels.json", "Snapshot (*.json)")):
             self.shared.client.ask(f"export {path}", "save_snapshot", path, then=done, lane=FILES)
 
     def set_theme(self, name: str) -> None:

@@ -82,11 +82,7 @@ class Workbench(QSplitter):
         self.block_size = QSpinBox(minimum=1, maximum=1024, singleStep=32, value=256, suffix=" threads a block")
         self.block_size.setKeyboardTracking(False)
         self.block_size.setAccessibleName("Block size")
-        self.block_size.valueChanged.connect(
-            lambda size: shared.client.ask(
-                "block size", "set_block_size", size, then=lambda _: shared.refreshed.emit(True)
-            )
-        )
+        self.block_size.valueChanged.connect(shared.set_block_size)
         panel.lead_with(self.block_size)
         return panel
 

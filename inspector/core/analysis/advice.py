@@ -6,9 +6,10 @@ from itertools import compress
 
 from inspector.core.analysis import kernels
 from inspector.core.functions import Functions
-from inspector.core.records import Source
+from inspector.core.records import Source, Unseen
 from inspector.core.table import Table
 
+_MOST_GAPS = 10
 NO_MATCH = "Nothing matches the filter."
 NO_LINES = "Compile with -lineinfo to see which source lines spill."
 OCCUPANCY_NEEDS = "it takes a known NVIDIA architecture, registers and shared memory"
@@ -50,10 +51,23 @@ def remarks(sources: Sequence[Source]) -> list[str]:
     for source in sources:
         findings = source.findings
         notes = findings.notes + ([] if source.is_binary else list(filter(None, findings.functions.column("note"))))
-        if source.format == "text" and not findings.functions and not findings.tables:
+        if findings.formats and source.is_unrecognised:
             notes.append("nothing found: no kernel, resource report, undefined symbol or mangled name")
         found += [f"{source.label}: {note}" for note in dict.fromkeys(notes)]
     return found
+
+
+def briefly(gaps: Sequence[Unseen]) -> list[str]:
+    """An archive can have the same gap in each of a thousand members."""
+    lines = list(map(str, gaps[:_MOST_GAPS]))
+    if len(gaps) > _MOST_GAPS:
+        lines.append(f"and {len(gaps) - _MOST_GAPS:,} more parts were not read")
+    return lines
+
+
+def qualified(conclusion: str, gaps: Sequence[Unseen]) -> str:
+    """A conclusion holds only for what was seen."""
+    return f"{conclusion} This leaves out {counted(len(gaps), 'part')} that could not be read." if gaps else conclusion
 
 
 def unchecked(table: Table) -> list[str]:

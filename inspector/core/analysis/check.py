@@ -4,12 +4,14 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
+from inspector.core.analysis.advice import briefly
 from inspector.core.analysis.diff import changed_pairs
 from inspector.core.analysis.kernels import Merged, spill_total
 from inspector.core.analysis.rules import Rules
-from inspector.core.functions import Function
+from inspector.core.functions import UNDETERMINED_STACK, Function
 from inspector.core.loading.naming import Names
 from inspector.core.names.spelling import stable_symbol
+from inspector.core.records import Unseen
 from inspector.core.table import Table
 
 COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family")
@@ -83,6 +85,11 @@ class Checker:
         reasons = Counter(row["detail"] for row in unchecked if self._limits(row["family"], None) is not None)
         self.blind_spots += [f"no-missing: {count:,} symbols are unchecked. {why}" for why, count in reasons.items()]
 
+    def unread(self, parts: list[Unseen]) -> None:
+        """An exception that ignores every family on an architecture also excuses what was not read for it."""
+        counting = [part for part in parts if not part.arch or self._limits("", part.arch) is not None]
+        self.blind_spots += briefly(counting)
+
     def verdict(self) -> Verdict:
         unknown = [
             f"{rule}: {_FIGURE_OF[rule]} unknown for {count:,} function{'s' * (count > 1)}, "
@@ -97,6 +104,8 @@ def _value(rule: str, row: Function, limit: int) -> int | None:
     if rule == "max-registers":
         return row.registers
     if rule == "max-stack-bytes":
+        if row.note == UNDETERMINED_STACK and (row.stack_bytes or 0) <= limit:  # Its own frame is only a lower bound.
+            return None
         return max((size for size in (row.stack_bytes, row.total_stack_bytes) if size is not None), default=None)
     total = spill_total(row)
     if total and row.spill_store_bytes is None:  # AMD: each spilled register takes at least four bytes

@@ -20,15 +20,13 @@ COLUMNS = (
     "callee_spill_bytes", "scalar_registers", "max_threads", "barriers", "argument_count", "log", "log_line", "note",
 )  # fmt: skip
 SOURCE_SEPARATOR = "; "
-_MUST_AGREE = itemgetter(
-    *map(Function._fields.index, ("registers", "stack_bytes", "spill_store_bytes", "spill_load_bytes", "shared_bytes",
-                                  "vgpr_spills", "sgpr_spills", "scalar_registers"))
-)  # fmt: skip
+Labels = tuple[str, ...]
+_MUST_AGREE = itemgetter(*map(Function._fields.index, ("arch", *FIGURES)))
 _IDENTITY = Function._fields[:IDENTITY_FIELDS]
 
 
 class Merged(NamedTuple):
-    """Parallel columns: each distinct row, the sources that hold it, and the log that `log_line` refers to."""
+    """Parallel columns: each distinct row, the labels of its sources, and the log that `log_line` refers to."""
 
     rows: Functions
     sources: Column
@@ -41,17 +39,17 @@ class Merged(NamedTuple):
 def merge(sources: Iterable[Source]) -> Merged:
     holding = [source for source in sources if source.findings.functions]
     rows = Functions(dict(holding[0].findings.functions.stored) if len(holding) == 1 else None)  # no column is changed
-    labels: list[str] = []
+    labels: list[Labels] = []
     logs: list[str | None] = []
     for source in holding:
         functions, saved = source.findings.functions, source.findings.saved_rows
         if len(holding) > 1:
             rows.extend(functions)
         if len(saved) == len(functions):
-            labels += [row["source"] or source.label for row in saved]
+            labels += [(row["source"] or source.label,) for row in saved]
             logs += [row["log"] for row in saved]
         else:
-            labels += [source.label] * len(functions)
+            labels += [(source.label,)] * len(functions)
             lines = "log_line" in functions.stored and functions.column("log_line")
             logs += [source.label if line else None for line in lines] if lines else [None] * len(functions)
     merged = _without_repeats(rows, labels, logs)
@@ -79,7 +77,7 @@ def with_symbols_restored(sources: Sequence[Source], demangled: set[str], names:
         yield source._replace(findings=findings)
 
 
-def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]) -> Merged:
+def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | None]) -> Merged:
     """Fold each repeat into the first row like it."""
     repeats = _repeats(rows)
     is_kept = bytearray([True]) * len(rows)
@@ -92,7 +90,7 @@ def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]
     for index, first in repeats:
         is_kept[index] = False
         if sources[index] != sources[first]:
-            holders.setdefault(first, [sources[first]]).append(sources[index])
+            holders.setdefault(first, list(sources[first])).extend(sources[index])
         if logs[index] and not logs[first]:
             logs[first], lines[first] = logs[index], lines[index]
         # A log and a binary that agree in everything show one compilation twice: the binary's copies count.
@@ -104,7 +102,7 @@ def _without_repeats(rows: Functions, sources: list[str], logs: list[str | None]
                 if values[index] is not None:
                     values[first] = (values[first] or 0) + values[index]
     for first, labels in holders.items():
-        sources[first] = _joined(labels)
+        sources[first] = tuple(dict.fromkeys(labels))
     rows.stored.update(lists)
     rows.coded(*rows.stored)
     return Merged(rows, coded(sources), coded(logs)).take(Choice.where(is_kept))
@@ -123,14 +121,10 @@ def _total(values: tuple[int | None, ...]) -> int | None:
     return None if values.count(None) == len(values) else sum(filter(None, values))
 
 
-def _joined(labels: list[str]) -> str:
-    return SOURCE_SEPARATOR.join(dict.fromkeys(labels))
-
-
 def _completed(merged: Merged) -> Merged:
     """Fold each row of a log into the row of another source that agrees with it."""
     rows, sources, logs = list(merged.rows), list(plain(merged.sources)), list(plain(merged.logs))
-    from_logs = [index for index, log in enumerate(logs) if log and sources[index] == log]
+    from_logs = [index for index, log in enumerate(logs) if log and sources[index] == (log,)]
     hosts: dict[str, list[int]] = {rows[index].symbol: [] for index in from_logs}
     folded = set(from_logs)
     for index, row in enumerate(rows):
@@ -152,12 +146,12 @@ def _completed(merged: Merged) -> Merged:
         if not logs[host]:
             logs[host], additions["log_line"] = logs[index], row.log_line
         rows[host] = rows[host]._replace(**additions)
-        sources[host] = _joined([*sources[host].split(SOURCE_SEPARATOR), sources[index]])
+        sources[host] = tuple(dict.fromkeys((*sources[host], *sources[index])))
     return Merged(Functions.of(rows), sources, logs).take(Choice([at for at in range(len(rows)) if at not in folded]))
 
 
 def _agree(first: Function, second: Function) -> bool:
-    pairs = zip((first.arch, *_MUST_AGREE(first)), (second.arch, *_MUST_AGREE(second)), strict=True)
+    pairs = zip(_MUST_AGREE(first), _MUST_AGREE(second), strict=True)
     return all(a is None or b is None or a == b for a, b in pairs)
 
 
@@ -167,15 +161,17 @@ def _additions(host: Function, row: Function) -> dict[str, Any]:
 
 
 def table(merged: Merged, names: Names) -> Table:
-    """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes` and `stored_bytes`."""
+    """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes`, `stored_bytes` and `sources`."""
     symbols, archs = merged.rows.coded("symbol", "arch").values()
     symbol_rank = dict(zip(sorted(sorted(distinct(symbols)), key=names.name.__getitem__), count()))
     arch_rank = dict(zip(sorted(distinct(archs), key=natural), count()))
     order = in_order(mapped(symbol_rank.__getitem__, symbols), mapped(arch_rank.__getitem__, archs))
     rows, sources, logs = merged.take(order)
     columns = rows.coded(*Function._fields)
-    columns.update(names.columns(columns["symbol"]), source=sources, log=logs)
-    return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes"))
+    columns.update(
+        names.columns(columns["symbol"]), source=mapped(SOURCE_SEPARATOR.join, sources), sources=sources, log=logs
+    )
+    return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes", "sources"))
 
 
 def spill_total(row: Function) -> int | None:

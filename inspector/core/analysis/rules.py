@@ -1,5 +1,6 @@
 """The limits that `check` enforces, and the TOML file that can hold them."""
 
+import fnmatch
 import re
 from typing import Any, NamedTuple
 
@@ -54,8 +55,13 @@ def _exception(entry: Any) -> Override:
     if not isinstance(entry, dict) or "family" not in entry:
         raise InputError("each [[exception]] needs a `family`")
     _check_keys(entry, {"family": str, "arch": str, "ignore": bool})
-    family, arch = (re.compile(re.escape(entry.get(key, "*")).replace(r"\*", ".*")) for key in ("family", "arch"))
+    family, arch = (_wildcard(entry.get(key, "*")) for key in ("family", "arch"))
     return Override(family, arch, _limits(entry), entry.get("ignore", False))
+
+
+def _wildcard(text: str) -> re.Pattern[str]:
+    """Only `*` is special. What fnmatch makes of it does not backtrack, however many there are."""
+    return re.compile(fnmatch.translate(re.sub(r"[?\[]", r"[\g<0>]", text)))
 
 
 def _limits(entry: dict[str, Any]) -> dict[str, int]:

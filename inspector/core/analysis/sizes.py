@@ -1,7 +1,7 @@
 """Where the bytes go. Each byte is counted once, so every grouping has the same totals."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from inspector.core.columns import Choice, coded, distinct, mapped, plain
@@ -21,10 +21,12 @@ def by_name(by: str, query: str) -> bool:
     return by in ("family", "kernel", "duplicates") or bool(query.strip())
 
 
-def sizes(sources: Sequence[Source], names: Names, by: str, query: str = "") -> Table:
+def sizes(
+    sources: Sequence[Source], names: Names, by: str, query: str, filtered: Callable[[Table, str], Table]
+) -> Table:
     sources = [source for source in sources if source.is_binary]
     functions, others = (
-        (_named(pieces, names) if by_name(by, query) else pieces).filter(query)
+        filtered(_named(pieces, names) if by_name(by, query) else pieces, query)
         for pieces in _pieces(sources, with_functions=by != "category" or bool(query.strip()))
     )
     if by == "duplicates":

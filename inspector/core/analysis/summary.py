@@ -11,15 +11,14 @@ from inspector.core.table import Table
 
 COLUMNS = (
     "source", "format", "file_bytes", "members", "kernels", "functions", "rows", "spilling", "spills_unknown",
-    "symbols", "missing", "unchecked", "architectures", "problems",
+    "symbols", "missing", "unchecked", "architectures", "problems", "unseen",
 )  # fmt: skip
 
 
 def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Table:
     """`kernels` and `functions` count distinct symbols; `rows` and the spill counts, each architecture's too."""
     needs = [
-        Counter(label for labels in table.columns["source"] for label in labels.split(kernels.SOURCE_SEPARATOR))
-        for table in (missing, unchecked)
+        Counter(label for labels in table.columns["sources"] for label in labels) for table in (missing, unchecked)
     ]
     result = []
     for source in sources:
@@ -34,7 +33,7 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table) -> Tabl
                 sum(len(listing.flags) for listing in symbols.listings([source])),
                 needs[0][source.label], needs[1][source.label],
                 sorted(archs, key=ptx_last),
-                list(dict.fromkeys(source.findings.problems)),
+                list(dict.fromkeys(source.findings.problems)), list(map(str, dict.fromkeys(source.findings.unseen))),
             )
         )  # fmt: skip
     return Table.of(COLUMNS, result)

@@ -66,6 +66,7 @@ def listings(sources: Sequence[Source], host_tables_only: bool = False) -> Itera
 
 def table(listed: Sequence[Listing], names: Names, loader: Loader, query: str = "") -> Table:
     if query.strip():  # only the rows that match need come back from the workers
+        _table([], [], []).filter(query)  # This refuses a field that symbols lack.
         parts = list(names.each(_chunks(listed), partial(_matching, query), loader))
         return Table({name: [value for part in parts for value in part.columns[name]] for name in _COLUMNS})
     if len({listing.member for listing in listed}) > 2:  # the members of an archive share many symbols
@@ -138,7 +139,7 @@ def _other_listings(source: Source) -> Iterator[Listing]:
     """A device symbol is listed once for each member, however many architectures have it."""
     device: dict[tuple[str | None, str | None], dict[str, int]] = {}
     for symbol, kind, member in source.findings.functions.fields("symbol", "kind", "member"):
-        is_mention = source.format == "text" and not kind
+        is_mention = source.is_loose_text and not kind
         flags = records.CODE | records.KERNEL * (kind == "kernel")
         flags |= records.UNSTATED if is_mention else records.DEFINED
         device.setdefault((member, None if is_mention else "device"), {})[symbol] = flags

@@ -5,7 +5,7 @@ shown, and a roll-up is one numpy reduction over a range.
 """
 
 from bisect import bisect_left
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from os.path import commonprefix
 from typing import NamedTuple
@@ -55,7 +55,7 @@ class Tree:
         self._order = np.lexsort((symbol_codes, ranks))
         self._symbol_codes = symbol_codes[self._order]
         self._family_starts: Indexes = ranks[self._order].searchsorted(np.arange(len(paths) + 1))
-        self.mask = lru_cache(4)(self.search.mask)
+        self.mask = lru_cache(4)(partial(self.search.mask, strict=False))  # One filter serves all sections.
         self.level = lru_cache(64)(self._level)
         self._matching = lru_cache(4)(self._find_matching)
         self._child_starts = lru_cache(256)(self._find_child_starts)
@@ -113,6 +113,8 @@ class Tree:
 
     def _find_child_starts(self, parent: Address) -> Indexes:
         start, end = self.span(parent)
+        if parent.variant is not None or (parent.symbol and self.section != DEVICE):
+            return np.zeros(0, np.intp)
         if parent.scopes and self._is_one_symbol(start, end):
             return np.arange(start, end)
         first, last = self._families(parent.scopes)

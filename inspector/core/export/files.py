@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""The one way in which a file is written: whole or not at all, and never over something that is worth more."""
 
 import contextlib
 import os
@@ -6,7 +6,13 @@ import stat
 from collections.abc import Iterable, Iterator
 
 from inspector.core.errors import InputError, describe
+from inspector.core.loading import jobs
+from inspector.core.paths import descriptor_of
+from inspector.core.readers import formats
+from inspector.core.readers.reading import Part
+from inspector.core.records import Wanted
 
+_OWN_ENDINGS = ".csv", ".json", ".md", ".svg"
 _partial_files: set[str] = set()
 
 
@@ -17,21 +23,51 @@ def encoded(chunks: Iterable[str], for_excel: bool = False) -> Iterator[bytes]:
     yield from (chunk.encode(errors="backslashreplace") for chunk in chunks)
 
 
-def write_file(path: str, blocks: Iterable[bytes], inputs: Iterable[str] = ()) -> None:
-    """A failure leaves an earlier file as it was. None of `inputs` is ever replaced."""
-    target = os.path.realpath(path)
+def write_file(path: str, blocks: Iterable[bytes], inputs: Iterable[str] = (), flaw: str | None = None) -> None:
+    """A failure leaves an earlier file as it was.
+
+    None of `inputs` is ever replaced, nor is any binary or build log. `flaw` says what the new content lacks,
+    and then it replaces nothing at all.
+    """
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # /dev/stdout, a pipe
+        descriptor = descriptor_of(path)
+        if descriptor is not None:  # Opening /dev/stdout anew would cut off what the shell appends to.
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.writelines(blocks)
+        elif os.path.exists(path) and not os.path.isfile(path):  # It is a pipe or a device.
             with open(path, "wb") as stream:
                 stream.writelines(blocks)
-            return
-        if os.path.exists(target) and any(
-            os.path.exists(other) and os.path.samefile(other, target) for other in inputs
-        ):
-            raise InputError("it is one of the inputs")
-        _replace(target, blocks)
+        else:
+            target = os.path.realpath(path)
+            if os.path.exists(target):
+                _check_replaceable(target, inputs, flaw)
+            _replace(target, blocks)
+    except BrokenPipeError:
+        raise
     except (OSError, InputError) as error:
         raise InputError(f"cannot write {path}: {describe(error)}") from None
+
+
+def _check_replaceable(target: str, inputs: Iterable[str], flaw: str | None) -> None:
+    if any(os.path.exists(other) and os.path.samefile(other, target) for other in inputs):
+        raise InputError("it is one of the inputs")
+    size = os.path.getsize(target)
+    if size and flaw:
+        raise InputError(f"it is left as it was, because {flaw}")
+    if size and (kind := _kind_of_input(target, size)):
+        raise InputError(f"it is {kind}, which is never replaced. Was the output's name left out?")
+
+
+def _kind_of_input(path: str, size: int) -> str | None:
+    with open(path, "rb") as file:
+        reader = formats.recognise(file.read(formats.HEAD_BYTES))
+    if reader not in (None, formats.LOG, formats.SNAPSHOT):
+        return "a binary or an archive"
+    if reader == formats.LOG and not path.lower().endswith(_OWN_ENDINGS):
+        findings, _ = jobs.read_parts([Part(path, 0, size, 0)], Wanted(), "")
+        if findings.functions or findings.references:
+            return "a build log"
+    return None
 
 
 def _replace(target: str, blocks: Iterable[bytes]) -> None:

@@ -1,12 +1,13 @@
 """Tables as CSV and JSON."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from operator import itemgetter
 from typing import Any
 
 from inspector.core.export.cells import Lines, as_texts
+from inspector.core.records import Unseen
 from inspector.core.table import Table
 
 SCHEMA = 1
@@ -44,10 +45,12 @@ def _json_members(key: str, values: list[Any]) -> list[str]:
     return [key + (json.encoder.encode_basestring_ascii if type(v) is str else json.dumps)(v) for v in values]
 
 
-def as_json(table: Table) -> Iterator[str]:
-    """One row a line, so that a saved table diffs well."""
+def as_json(table: Table, gaps: Sequence[Unseen] = ()) -> Iterator[str]:
+    """One row a line, so that a saved table diffs well. What was not read follows the rows."""
     formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.stored}
     blocks = table.by_blocks(Lines(formats, ", ", "}", start=",\n{"))
     yield f'{{"schema": {SCHEMA}, "rows": [' + next(blocks, "").removeprefix(",")
     yield from blocks
+    if gaps:
+        yield '\n], "unseen": [\n' + ",\n".join(json.dumps(gap._asdict()) for gap in gaps)
     yield "\n]}\n"

@@ -6,6 +6,7 @@ import signal
 import sys
 import threading
 
+from inspector.core.errors import is_debugging
 from inspector.core.loading import worker
 
 
@@ -14,6 +15,14 @@ def is_possible() -> bool:
     with contextlib.suppress(OSError):
         return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
     return False
+
+
+def _close_other_files() -> None:
+    """Only those that are open. Some builds of Python try each number in `closerange`, and a limit may be 2**30."""
+    for descriptor in map(int, os.listdir("/proc/self/fd")):
+        if descriptor > 2:
+            with contextlib.suppress(OSError):  # The listing has closed its own.
+                os.close(descriptor)
 
 
 class Fork:
@@ -26,8 +35,9 @@ class Fork:
             try:
                 os.dup2(their_input, 0)
                 os.dup2(their_output, 1)
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-                os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+                if not is_debugging():
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+                _close_other_files()
                 worker.main()
             finally:
                 os._exit(1)

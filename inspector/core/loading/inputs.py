@@ -2,15 +2,18 @@
 
 import os
 import stat
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from inspector.core import limits
-from inspector.core.errors import InputError, describe
-from inspector.core.readers import formats
+from inspector.core.errors import EXPECTED, InputError, describe
+from inspector.core.loading import streams
+from inspector.core.paths import is_stream
+from inspector.core.readers import formats, selection
 from inspector.core.records import Source
+
+Signature = tuple[int, ...] | None
+_NOT_SEARCHED = ".git", ".hg", ".svn", "__pycache__"
 
 
 class Input(NamedTuple):
@@ -19,27 +22,34 @@ class Input(NamedTuple):
     size: int = 0
     incidental: bool = False  # found in a folder
     problem: str | None = None
+    signature: Signature = None  # taken before it is read
 
 
-def signature(path: str) -> tuple[int, int, int] | None:
-    """Changes when the file does."""
+def signature(path: str) -> Signature:
+    """Changes when the file does, or when a link comes to lead to another file."""
     try:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def expand(paths: Sequence[str], scratch: Callable[[], str]) -> list[Input]:
-    """Each file once, however many names or links lead to it."""
+def signatures(paths: Sequence[str]) -> dict[str, Signature]:
+    """Of the files and of all that the folders hold. This opens no file, so it is quick enough to repeat."""
+    files = [file for path in paths for file in (_files(path, []) if os.path.isdir(path) else [path])]
+    return {file: signature(file) for file in files}
+
+
+def expand(paths: Sequence[str], spool: Callable[[str], Input]) -> list[Input]:
+    """Each file once, however many names or links lead to it. `spool` makes a file of a stream."""
     inputs: dict[str, Input] = {}
-    for path in paths:
+    for path in dict.fromkeys(paths):
         try:
-            found = list(_expand(path, scratch))
-        except (OSError, InputError) as error:
-            found = [Input(path, path, problem=describe(error))]
+            found = [spool(path)] if is_stream(path) else list(_expand(path))
+        except EXPECTED as error:
+            found = [Input(streams.label(path), path, problem=describe(error))]
         for item in found:
-            inputs.setdefault(os.path.realpath(item.path), item)
+            inputs.setdefault(os.path.realpath(item.path), item._replace(signature=signature(item.path)))
     return list(inputs.values())
 
 
@@ -57,46 +67,60 @@ def with_distinct_labels(sources: Sequence[Source]) -> list[Source]:
     return [source._replace(label=label) for source, label in zip(sources, labels, strict=True)]
 
 
-def _expand(path: str, scratch: Callable[[], str]) -> Iterator[Input]:
-    status = None if path == "-" else os.stat(path)
-    if status is None or stat.S_ISFIFO(status.st_mode) or path == "/dev/stdin":
-        yield _spool(path, scratch())
-    elif stat.S_ISDIR(status.st_mode):
-        found = list(_walk(path))
+def _expand(path: str) -> Iterator[Input]:
+    status = os.stat(path)
+    if stat.S_ISDIR(status.st_mode):
+        found = list(_of_folder(path))
         yield from found or [Input(path, path, problem="the folder holds no library, object or log")]
-    elif stat.S_ISREG(status.st_mode):
-        yield Input(os.path.basename(path), path, status.st_size)
-    else:
+    elif not stat.S_ISREG(status.st_mode):
         raise InputError("not a regular file")
+    else:
+        if selection.is_named_like_binary(path):  # A failed download or link must not pass for a quiet log.
+            selection.is_of_interest(os.path.basename(path), _head(path))
+        yield Input(os.path.basename(path), path, status.st_size)
 
 
-def _spool(path: str, folder: str) -> Input:
-    import tempfile
-
-    handle, copy = tempfile.mkstemp(dir=folder)
-    with (
-        open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as stream,
-        open(handle, "wb") as file,
-    ):
-        while block := stream.read(1 << 20):
-            limits.check_size("the piped input", file.tell(), limits.UNPACKED_BYTES)
-            file.write(block)
-        return Input("<stdin>" if path == "-" else path, copy, file.tell())
+def _head(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(formats.HEAD_BYTES)
 
 
-def _walk(root: str) -> Iterator[Input]:
+def _of_folder(root: str) -> Iterator[Input]:
     errors: list[OSError] = []
-    for folder, folders, files in os.walk(root, onerror=errors.append):
-        folders[:] = sorted(name for name in folders if name not in (".git", ".hg", ".svn", "__pycache__"))
-        # Real files come before the links to them, and so give them their names.
-        for name in sorted(files, key=lambda name: (os.path.islink(os.path.join(folder, name)), name)):
-            path = os.path.join(folder, name)
-            label = os.path.relpath(path, root).replace(os.sep, "/")
-            if os.path.isfile(path):
-                try:
-                    with open(path, "rb") as file:
-                        if formats.is_of_interest(label, file.read(formats.HEAD_BYTES)):
-                            yield Input(label, path, os.path.getsize(path), incidental=True)
-                except OSError as error:
-                    errors.append(error)
-    yield from (Input(error.filename, error.filename, problem=describe(error)) for error in errors)
+    for path in _files(root, errors):
+        label = os.path.relpath(path, root).replace(os.sep, "/")
+        try:
+            status = os.stat(path)
+            if stat.S_ISREG(status.st_mode) and selection.is_of_interest(label, _head(path)):
+                yield Input(label, path, status.st_size, incidental=True)
+        except InputError as error:
+            yield Input(label, path, incidental=True, problem=str(error))
+        except OSError as error:
+            if selection.may_be_input(label):
+                is_dangling = isinstance(error, FileNotFoundError) and os.path.islink(path)
+                problem = f"a link to {os.readlink(path)}, which does not exist" if is_dangling else describe(error)
+                yield Input(label, path, incidental=True, problem=problem)
+    yield from (Input(error.filename, error.filename, incidental=True, problem=describe(error)) for error in errors)
+
+
+def _files(root: str, errors: list[OSError]) -> Iterator[str]:
+    """All that is in a folder and no folder itself. Real names come before the links to them.
+
+    A link to a folder is followed, unless that has been searched or holds the root: it leads out of the build.
+    """
+    real_root = os.path.join(os.path.realpath(root), "")
+    searched: set[str] = set()
+    tops = [root]
+    for top in tops:
+        if top != root and real_root.startswith(os.path.join(os.path.realpath(top), "")):
+            continue
+        for folder, folders, files in os.walk(top, onerror=errors.append):
+            real = os.path.realpath(folder)
+            if real in searched:
+                folders.clear()
+                continue
+            searched.add(real)
+            folders[:] = sorted(name for name in folders if name not in _NOT_SEARCHED)
+            tops += filter(os.path.islink, (os.path.join(folder, name) for name in folders))
+            paths = [os.path.join(folder, name) for name in files]
+            yield from sorted(paths, key=lambda path: (os.path.islink(path), path))

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import BinaryIO, NamedTuple
 
-from inspector.core.errors import describe
+from inspector.core.errors import describe, is_debugging
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part, Reading, in_runs, joined
 from inspector.core.readers.span import Span
@@ -75,8 +75,13 @@ def _read(part: Part, files: _Files, wanted: Wanted, findings: Findings, scratch
     except OSError as error:
         findings.problems.append(describe(error))
         return []
-    with reading.surviving():
-        formats.read(reading)
+    try:
+        with reading.surviving():
+            formats.read(reading)
+    except Exception as bug:  # It costs only this part, and is not called damage.
+        if is_debugging():
+            raise
+        reading.problem(describe(bug))
     return reading.children
 
 

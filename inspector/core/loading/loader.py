@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from inspector.core import limits
-from inspector.core.loading import inputs, jobs
+from inspector.core.loading import inputs, jobs, streams
 from inspector.core.loading.inputs import Input
 from inspector.core.loading.pool import HEAVY_BYTES, Call, Crash, Pool
 from inspector.core.readers import formats
@@ -32,6 +32,7 @@ class Loader:
         self.progress: Progress = progress or (lambda fraction, text: None)
         self.isolated = isolated
         self._scratch: TemporaryDirectory[str] | None = None
+        self._spooler = streams.Spooler()
 
     def __enter__(self) -> Loader:
         return self
@@ -51,12 +52,24 @@ class Loader:
             self._scratch = tempfile.TemporaryDirectory(prefix="kernel-inspector-", ignore_cleanup_errors=True)
         return self._scratch.name
 
-    def load(
-        self, paths: Sequence[str], wanted: Wanted, on_batch: Callable[[Callable[[], list[Source]]], None] | None = None
+    def _spool(self, path: str) -> Input:
+        import tempfile
+
+        handle, copy = tempfile.mkstemp(dir=self.scratch())
+        with open(handle, "wb") as file:
+            self._spooler.copy(path, file)
+            return Input(streams.label(path), copy, file.tell())
+
+    def expand(self, paths: Sequence[str]) -> list[Input]:
+        return inputs.expand(paths, self._spool)
+
+    def load(self, paths: Sequence[str], wanted: Wanted) -> list[Source]:
+        return self.read(self.expand(paths), wanted)
+
+    def read(
+        self, items: list[Input], wanted: Wanted, on_batch: Callable[[Callable[[], list[Source]]], None] | None = None
     ) -> list[Source]:
         """`on_batch` is handed a function that returns what has been read so far."""
-        items = inputs.expand(paths, self.scratch)
-        signatures = [inputs.signature(item.path) for item in items]
         gathered: list[dict[tuple[int, ...], Findings]] = [{} for _ in items]
         total, done = sum(item.size for item in items) or 1, 0.0
         self._start(items, wanted)
@@ -74,8 +87,8 @@ class Loader:
             self.progress(min(done / total, 1), f"Reading {items[number].label}")
             if on_batch:
                 on_batch(lambda: _sources(items, gathered))
-        for item, before, pieces in zip(items, signatures, gathered, strict=True):
-            if not item.problem and inputs.signature(item.path) != before:
+        for item, pieces in zip(items, gathered, strict=True):
+            if not item.problem and inputs.signature(item.path) != item.signature:
                 pieces.clear()
                 pieces[()] = _failed("the file changed while it was being read; open it again")[0]
         return _sources(items, gathered)
@@ -120,6 +133,6 @@ def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]
         findings = _failed(item.problem)[0] if item.problem else Findings()
         for position in sorted(pieces):
             findings.extend(pieces[position])
-        if findings.formats or findings.problems:
+        if findings.formats or findings.problems or findings.unseen:
             sources.append(Source(item.label, item.path, item.size, findings))
     return sources

@@ -5,7 +5,7 @@ from itertools import filterfalse
 from typing import Any, Protocol, TypeVar
 
 from inspector.core.columns import Column, mapped
-from inspector.core.errors import InputError
+from inspector.core.errors import Bug, InputError
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.pool import Call, Crash
 from inspector.core.names.demangle import demangle_all, is_tame
@@ -68,6 +68,8 @@ class Names:
             loader.pool.prepare(len(chunks))
         calls = (_call(chunk, work, with_families, light) for chunk in chunks)
         for chunk, result in zip(chunks, loader.pool.in_order(calls), strict=True):
+            if isinstance(result, Crash) and result.is_bug:
+                raise Bug(result.cause)
             yield work(chunk, self._one_by_one(chunk, loader)) if isinstance(result, Crash | InputError) else result
 
     def _one_by_one(self, symbols: Symbols, loader: Loader) -> Described:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from inspector.core.errors import Cancelled
+from inspector.core.errors import EXPECTED, Cancelled, describe, is_debugging
 from inspector.core.loading import cpus
 
 if TYPE_CHECKING:
@@ -28,13 +28,18 @@ _ALLOWANCE_PER_WORKER = 96 << 20
 
 
 class Crash(NamedTuple):
-    """The result of a call whose process died."""
+    """The result of a call that raised an exception, or whose process died."""
 
-    status: int
+    cause: str
+    is_bug: bool = False
+
+    @staticmethod
+    def of_process(status: int) -> Crash:
+        cause = f"signal {-status}" if status < 0 else f"status {status}"
+        return Crash(f"the process reading it ended unexpectedly ({cause})")
 
     def __str__(self) -> str:
-        cause = f"signal {-self.status}" if self.status < 0 else f"status {self.status}"
-        return f"the process reading it ended unexpectedly ({cause})"
+        return self.cause
 
 
 class Call(NamedTuple):
@@ -160,8 +165,14 @@ class Pool:
                 pickle.dump((call.function, call.arguments, call.memory_limit), process.stdin, pickle.HIGHEST_PROTOCOL)
                 process.stdin.flush()
                 result = pickle.load(process.stdout)
-            except Exception:
-                result, process = Crash(_reap(process)), None
+            except (OSError, EOFError, pickle.UnpicklingError) as error:
+                result = (
+                    Crash.of_process(_reap(process)) if process else Crash(f"cannot start a process: {describe(error)}")
+                )
+                process = None
+            except Exception as error:  # The call or its result could not cross the pipe.
+                _reap(process)
+                result, process = Crash(describe(error), is_bug=not isinstance(error, EXPECTED)), None
             with self._changed:
                 self._heavy_bytes -= call.memory * (call.memory >= HEAVY_BYTES)
                 self._changed.notify_all()
@@ -174,7 +185,7 @@ class Pool:
         with self._changed:
             if self._ready:
                 return self._ready.pop()
-        process = worker.start(worker.__name__, quiet=True)
+        process = worker.start(worker.__name__, quiet=not is_debugging())
         with self._changed:
             self._processes.append(process)
             if self._closed:
@@ -183,6 +194,7 @@ class Pool:
 
 
 def _reap(process: Process | None) -> int:
+    """A process closes its pipes only by ending, so by now its own exit status stands, whatever is sent to it."""
     if process is None:
         return 1
     process.kill()

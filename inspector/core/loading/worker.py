@@ -7,13 +7,17 @@ import pickle
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from importlib import import_module
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, BinaryIO
 
+from inspector.core.errors import EXPECTED, describe, is_debugging
+
 if TYPE_CHECKING:
     import subprocess
 
+ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 FLAG = "--kernel-inspector-child"
 
 
@@ -28,7 +32,7 @@ def _command(module: str) -> list[str]:
     return [sys.executable, "-P", "-c", code, root]
 
 
-def start(module: str, quiet: bool) -> "subprocess.Popen[bytes]":
+def start(module: str, quiet: bool, **variables: str) -> "subprocess.Popen[bytes]":
     """Run `main()` of one of our modules in a new process, with pipes to and from it."""
     import subprocess
 
@@ -38,7 +42,7 @@ def start(module: str, quiet: bool) -> "subprocess.Popen[bytes]":
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,
         # Huge pages spare most page faults. numpy would start a thread for each core.
-        env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ, "OPENBLAS_NUM_THREADS": "1", **variables},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     for pipe in (process.stdin, process.stdout):
@@ -54,12 +58,20 @@ def run_if_child() -> None:
         sys.exit()
 
 
-def connect() -> tuple["SimpleQueue[Any]", BinaryIO]:
-    """The parent's messages and the pipe back to it. None is queued when the parent has gone."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+def connect(patience: float = 1) -> tuple["SimpleQueue[Any]", BinaryIO]:
+    """The parent's messages and the pipe back to it.
+
+    None is queued when the parent has gone. The process then has `patience` seconds to tidy up.
+    """
+    for number in ENDING_SIGNALS:  # These are the parent's to handle, which then closes the pipe.
+        signal.signal(number, signal.SIG_IGN)
     gc.disable()  # findings hold no cycles, and automatic collection would walk millions of tuples
-    incoming, outgoing = open(0, "rb", closefd=False), open(os.dup(1), "wb")  # noqa: SIM115
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    # The pipes must not stay standard input and output. An input named /dev/stdin would lead to them; and on
+    # Windows, loading numpy waits for as long as another thread reads standard input (numpy issue 24290).
+    incoming, outgoing = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    nothing = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nothing, 0)
+    os.dup2(nothing, 1)
     messages: SimpleQueue[Any] = SimpleQueue()
 
     def listen() -> None:
@@ -68,7 +80,10 @@ def connect() -> tuple["SimpleQueue[Any]", BinaryIO]:
                 messages.put(pickle.load(incoming))
         except (EOFError, OSError, pickle.UnpicklingError):
             messages.put(None)
-            threading.Event().wait(1)  # time to tidy up, unless it is busy
+            threading.Event().wait(patience)
+        except Exception:  # A message that cannot be unpacked is a bug, and must not look like an orderly end.
+            sys.excepthook(*sys.exc_info())
+            os._exit(1)
         finally:
             os._exit(0)
 
@@ -97,12 +112,24 @@ def limit_memory(size: int) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
+def _result(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        from inspector.core.loading.pool import Crash
+
+        is_bug = not isinstance(error, EXPECTED)
+        if is_bug and is_debugging():
+            sys.excepthook(*sys.exc_info())
+        return Crash(describe(error), is_bug)
+
+
 def main() -> None:
     messages, outgoing = connect()
     while message := messages.get():
         function, arguments, memory_limit = message
         limit_memory(memory_limit)
-        pickle.dump(function(*arguments), outgoing, pickle.HIGHEST_PROTOCOL)
+        pickle.dump(_result(function, arguments), outgoing, pickle.HIGHEST_PROTOCOL)
         outgoing.flush()
         del message, arguments
     os._exit(0)

@@ -103,11 +103,17 @@ class Elf:
         data = self.section(index).whole()
         return np.frombuffer(data, self.layout.symbol, len(data) // self.layout.symbol.itemsize)
 
+    def numbers(self, index: int, width: int, count: int) -> Records:
+        """The first so many unsigned numbers of a section."""
+        return np.frombuffer(
+            self.section(index).view(0, width * count, f"ELF section {index}"), f"{self.order}u{width}"
+        )
+
     def symbol_sections(self, symbols: Records) -> Records:
         sections = symbols["section"].astype(np.intp)
         if len(self.sections) >= self.MANY_SECTIONS:
             for index in self.of_type(_SHT_SYMTAB_SHNDX)[:1]:
-                extended = np.frombuffer(self.section(index).whole(), f"{self.order}u4", len(symbols))
+                extended = self.numbers(index, 4, len(symbols))
                 sections = np.where(sections == _SHN_XINDEX, extended, sections)
         return sections
 

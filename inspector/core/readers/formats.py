@@ -5,7 +5,6 @@ import re
 from importlib import import_module
 
 from inspector.core.errors import InputError
-from inspector.core.patterns import lazy
 from inspector.core.readers.reading import Reading
 
 HEAD_BYTES = 4096
@@ -21,7 +20,12 @@ _BINARY = (
     (rb"__CLANG_OFFLOAD_BUNDLE__[^a-z]|CCOB[\x01-\x09]\x00", "containers.bundle:read"),
     (rb"!<(?:arch|thin)>\n", "containers.ar:read"),
     (rb"PK(?:\x03\x04|\x05\x06)", "containers.packed:read_zip"),
-    (rb"\x1f\x8b\x08", "containers.packed:read_gzip"),
+    (rb"\x1f\x8b\x08|\xfd7zXZ\x00|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd", "containers.packed:read_compressed"),
+    (
+        rb"7z\xbc\xaf|Rar!\x1a|\xed\xab\xee\xdb|\x04\x22\x4d\x18|MSCF\0{4}|hsqs|LZIP\x01|07070[12]",
+        "formats:refuse_package",
+    ),
+    (rb"\x10\xff\x10\xad", "containers.offloading:read"),
     (rb".{257}ustar(?:\x0000|  \x00)", "containers.packed:read_tar"),
     (rb"MZ.{58}..\x00\x00", "host.pe:read"),
     (rb"[\xce\xcf]\xfa\xed\xfe", "host.macho:read"),
@@ -33,9 +37,6 @@ _TEXT = (
     (r"(?>(?:\s|//[^\n]*+|/\*.*?\*/)*)\.version \d", "device.ptx:read"),
     (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
 )
-_LOG_NAME = lazy(r"(?:\.(?:log|txt|out|err|stderr|stdout|output|ptx)(?:\.\d+)?|(?:^|[/\\])[^./\\]+)$", re.I)
-# CMake's own probes fail to link on purpose.
-_PROBE_NAME = lazy(r"CMake(?:Error|Output)\.log$|config\.log$|\.(?:dist|egg)-info[/\\]|CompilerId|CMakeDetermine")
 
 
 def encoding_of(head: bytes) -> str:
@@ -56,21 +57,9 @@ def recognise(head: bytes) -> str | None:
     return LOG if controls <= 2 + len(text) // 50 and text.count("\ufffd") <= 2 + len(text) // 3 else None
 
 
-def is_of_interest(name: str, head: bytes) -> bool:
-    """Whether to read a file that came with a folder or an archive. Source code quotes errors too."""
-    reader = recognise(head)
-    if reader is None or reader == SNAPSHOT or not head or _PROBE_NAME.search(name):
-        return False
-    if name.endswith(".bc"):  # bitcode that a package ships on purpose, and no object that we fail to read
-        return False
-    return reader != LOG or bool(_LOG_NAME.search(name))
-
-
 def read(reading: Reading) -> None:
     reader = reading.part.reader or recognise(reading.span.head(HEAD_BYTES))
     if reader is None:
-        if reading.part.incidental:
-            return
         raise InputError("not a library, object, archive or text log of a kind that Kernel Inspector reads")
     module, function = reader.split(":")
     getattr(import_module(f"{__package__}.{module}"), function)(reading)
@@ -78,6 +67,13 @@ def read(reading: Reading) -> None:
 
 def refuse_bitcode(reading: Reading) -> None:
     raise InputError("LLVM bitcode (-flto or -fgpu-rdc) holds no machine code yet: open the linked file")
+
+
+def refuse_package(reading: Reading) -> None:
+    advice = "packed in a format that Kernel Inspector does not read: unpack it, and open what it holds"
+    if not reading.part.incidental:
+        raise InputError(advice)
+    reading.unseen(advice)
 
 
 def read_object(reading: Reading) -> None:

@@ -11,9 +11,9 @@ from operator import attrgetter
 from typing import IO, Any, NamedTuple, TypeVar
 
 from inspector.core import limits
-from inspector.core.errors import InputError, describe
+from inspector.core.errors import EXPECTED, InputError, decoding, describe
 from inspector.core.readers.span import Span
-from inspector.core.records import Findings, Wanted
+from inspector.core.records import Content, Findings, Format, Unseen, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
 # Small images are read together. Each run has a fixed cost, but there must be enough of them to share out.
@@ -72,6 +72,12 @@ def joined(parts: list[Part]) -> Iterator[Part]:
             yield run[0]._replace(offset=start, size=end - start, detail=detail, unpacked_size=weight)
 
 
+def read_packed(stream: IO[bytes] | BufferedIOBase, size: int) -> bytes:
+    """The next bytes of a decompressing stream."""
+    with decoding("the packed data"):
+        return stream.read(size)
+
+
 class Reading:
     def __init__(self, part: Part, span: Span, wanted: Wanted, findings: Findings, scratch: str) -> None:
         self.part, self.span, self.wanted, self.findings = part, span, wanted, findings
@@ -85,9 +91,9 @@ class Reading:
         other.member = member
         return other
 
-    def recognised(self, format_name: str) -> None:
-        if format_name not in self.findings.formats:
-            self.findings.formats.append(format_name)
+    def recognised(self, label: str, content: Content = Content.BINARY) -> None:
+        if Format(label, content) not in self.findings.formats:
+            self.findings.formats.append(Format(label, content))
 
     @property
     def own_path(self) -> str | None:
@@ -117,7 +123,7 @@ class Reading:
 
         handle, path = tempfile.mkstemp(dir=self._scratch)
         with open(handle, "wb") as file:
-            while block := stream.read(_COPY_BYTES):
+            while block := read_packed(stream, _COPY_BYTES):
                 limits.check_size("unpacking it", file.tell() + len(block), self.part.allowance)
                 file.write(block)
         self.child_file(path, name, incidental=incidental)
@@ -135,12 +141,15 @@ class Reading:
     def problem(self, message: str) -> None:
         self.findings.problems.append(f"{self.member}: {message}" if self.member else message)
 
+    def unseen(self, what: str, arch: str | None = None) -> None:
+        self.findings.unseen.append(Unseen(f"{self.member}: {what}" if self.member else what, arch))
+
     def attempt(self, read: Callable[..., None], *arguments: Any) -> bool:
         """Whether a reader succeeds. If it does not, nothing that it found is kept."""
         trial = Reading(self.part, self.span, self.wanted, Findings(), self._scratch)
         try:
             read(trial, *arguments)
-        except Exception:
+        except EXPECTED:
             return False
         self.findings.extend(trial.findings)
         return True
@@ -150,5 +159,5 @@ class Reading:
         """Report a failure and carry on, so that damage in one place does not cost the rest."""
         try:
             yield
-        except Exception as error:  # libraries raise many kinds on damaged data
+        except EXPECTED as error:
             self.problem(f"{what}: {describe(error)}" if what else describe(error))

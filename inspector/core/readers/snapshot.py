@@ -7,13 +7,14 @@ from inspector.core import limits
 from inspector.core.errors import InputError
 from inspector.core.functions import FIGURES, Function, Functions
 from inspector.core.readers.reading import Reading
+from inspector.core.records import Content, Unseen
 
 _NUMBERS = {*FIGURES, "copies", "log_line", "size_bytes", "stored_bytes"}
 _TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS
 
 
 def read(reading: Reading) -> None:
-    reading.recognised("snapshot")
+    reading.recognised("snapshot", Content.SNAPSHOT)
     limits.check_size("the snapshot", reading.span.size, limits.DOCUMENT_BYTES)
     try:
         document = json.load(reading.span.stream(), parse_float=_number)
@@ -26,7 +27,18 @@ def read(reading: Reading) -> None:
         raise InputError("the snapshot has no list of `rows`")
     functions = [_function(number, row) for number, row in enumerate(rows, 1)]
     reading.findings.functions.extend(Functions.of(functions))
+    reading.findings.unseen += _unseen(document.get("unseen"))
     reading.findings.saved_rows += [{key: row.get(key) for key in ("source", "log")} for row in rows]
+
+
+def _unseen(saved: Any) -> list[Unseen]:
+    """What had not been read when the snapshot was written."""
+    entries = saved if isinstance(saved, list) else []
+    return [
+        Unseen(str(entry["what"]), *(entry.get(key) and str(entry[key]) for key in ("arch", "source")))
+        for entry in entries
+        if isinstance(entry, dict) and "what" in entry
+    ]
 
 
 def _number(text: str) -> float:

@@ -118,7 +118,7 @@ def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Uni
     result = []
     for source in sources:
         images: dict[tuple[str | None, str | None], dict[str, int]] = {}
-        rows = source.findings.functions.fields("symbol", "kind", "member", "arch") if source.format != "text" else ()
+        rows = source.findings.functions.fields("symbol", "kind", "member", "arch") if not source.is_loose_text else ()
         for symbol, kind, member, arch in rows:
             if (source.label, member) not in unlinked:
                 flags = records.DEFINED | records.CODE | records.KERNEL * (kind == "kernel")

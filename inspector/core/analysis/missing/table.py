@@ -48,7 +48,7 @@ def _begins_one_of(fragment: str, whole: list[str]) -> bool:
 
 
 def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Table, Table]:
-    """The missing symbols and the unchecked ones."""
+    """The missing symbols and the unchecked ones. Beyond COLUMNS they have `sources`, the labels in `source`."""
     missing, unchecked = [], []
     for entity, needs in entities:
         symbol = needs[0].reference.symbol
@@ -60,7 +60,9 @@ def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Tabl
             missing.append(_row(entity, family, diagnosis, sure or needs, names))
         else:
             unchecked.append(_row(entity, family, Diagnosis("unchecked", needs[0].unchecked or ""), needs, names))
-    first, second = (Table.of(COLUMNS, sorted(rows, key=lambda row: (row[2], row[1]))) for rows in (missing, unchecked))
+    first, second = (
+        Table.of((*COLUMNS, "sources"), sorted(rows, key=lambda row: (row[2], row[1]))) for rows in (missing, unchecked)
+    )
     return first, second
 
 
@@ -75,6 +77,7 @@ def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], n
         ", ".join(sorted({reference.arch for reference in references if reference.arch}, key=natural)) or None,
         _listed(reference.version for reference in references), _listed(reference.hint for reference in references),
         logged and logged.source, logged and logged.reference.member, logged and logged.reference.log_line,
+        tuple(dict.fromkeys(need.source for need in needs)),
     )  # fmt: skip
 
 

@@ -5,7 +5,9 @@ import re
 
 from inspector.core.errors import InputError
 from inspector.core.paths import is_network_path
+from inspector.core.readers import formats, selection
 from inspector.core.readers.reading import Reading
+from inspector.core.readers.span import Span
 
 _INDEXES = ("/", "/SYM64/", "/<ECSYMBOLS>/", "/<XFGHASHMAP>/")
 _NAME_END = re.compile(rb"/\n|\0|\n|$")
@@ -27,6 +29,8 @@ def read(reading: Reading) -> None:
             long_names = span.read(start, size, "the archive's name table")
             continue
         if name.startswith("#1/"):  # BSD: the name leads the data
+            if not name[3:].isdecimal():
+                raise InputError(f"damaged: the archive member at byte {start:,} has no name")
             length = int(name[3:])
             name = span.read(start, length, "a member's name").rstrip(b"\0").decode(errors="replace")
             start, size = start + length, size - length
@@ -40,7 +44,14 @@ def read(reading: Reading) -> None:
         if thin:
             _read_thin_member(reading, name)
         else:
-            reading.child(span.part(start, size, f"member {name}"), name, incidental=True)
+            _read_member(reading, span.part(start, size, f"member {name}"), name)
+
+
+def _read_member(reading: Reading, member: Span, name: str) -> None:
+    """Archives may hold metadata beside their objects, as those of Rust and Go do."""
+    with reading.surviving(name):
+        if selection.is_of_interest(name, member.head(formats.HEAD_BYTES)):
+            reading.child(member, name, incidental=True)
 
 
 def _read_thin_member(reading: Reading, name: str) -> None:

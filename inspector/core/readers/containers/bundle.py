@@ -1,5 +1,7 @@
 """Clang offload bundles, plain and compressed, as HIP libraries carry them."""
 
+import re
+
 from inspector.core.errors import InputError
 from inspector.core.readers.containers.compression import buffer, decompress
 from inspector.core.readers.device import amdgpu
@@ -7,6 +9,7 @@ from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 
 _PLAIN, _COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
+_PROCESSOR = re.compile(r"-((?:gfx|sm_|amdgcnspirv).*)", re.DOTALL)  # It ends the name of a target.
 # By version: the total size (version 1 has none), the size once decompressed, and a hash.
 _SIZES = {1: ("<I8x", 20), 2: ("<II8x", 24), 3: ("<QQ8x", 32)}
 
@@ -25,8 +28,8 @@ def read_section(reading: Reading, span: Span) -> None:
             offset += padding
         elif head.startswith(_PLAIN):
             entries, size = _entries(rest)
-            for arch, image in entries:
-                reading.child(image, reader="containers.bundle:read_image", detail=arch)
+            for target, image in entries:
+                read_entry(reading, target, image)
             offset += size
         elif head.startswith(_COMPRESSED):
             _, _, size, unpacked = _compressed_header(rest)
@@ -35,6 +38,10 @@ def read_section(reading: Reading, span: Span) -> None:
             offset += size
         else:
             raise InputError(f"damaged: no offload bundle header at byte {rest.offset:,}")
+
+
+def read_entry(reading: Reading, target: str, image: Span) -> None:
+    reading.child(image, reader="containers.bundle:read_image", detail=target)
 
 
 def _entries(span: Span) -> tuple[list[tuple[str, Span]], int]:
@@ -46,8 +53,8 @@ def _entries(span: Span) -> tuple[list[tuple[str, Span]], int]:
         target = span.read(position + 24, length, "an offload bundle entry").decode(errors="replace")
         position += 24 + length
         end = max(end, position, offset + size if size else 0)
-        if size and "-gfx" in target:
-            entries.append((target[target.index("-gfx") + 1 :], span.part(offset, size, f"the code for {target}")))
+        if size:
+            entries.append((target, span.part(offset, size, f"the code for {target}")))
     if sum(image.size for _, image in entries) > span.size:
         raise InputError("damaged: the entries of an offload bundle overlap")
     return entries, end
@@ -68,17 +75,27 @@ def _compressed_header(span: Span) -> tuple[str, int, int, int]:
 def read_compressed(reading: Reading) -> None:
     method, header, size, unpacked = _compressed_header(reading.span)
     entries, _ = _entries(Span.over(decompress(method, reading.span.whole()[header:], buffer(unpacked))))
-    for arch, image in entries:
-        _read_code(reading, image, arch, image.size * size // unpacked)
+    for target, image in entries:
+        _read_code(reading, image, target, image.size * size // unpacked)
 
 
 def read_image(reading: Reading) -> None:
     _read_code(reading, reading.span, reading.part.detail, reading.span.size)
 
 
-def _read_code(reading: Reading, image: Span, arch: str, stored: int) -> None:
+def _read_code(reading: Reading, image: Span, target: str, stored: int) -> None:
+    processor = _PROCESSOR.search(target)
+    arch = processor[1] if processor else target
     if image.head(2) == b"BC":
-        reading.image("LLVM bitcode", arch, image.size, stored)
-        return
-    with reading.surviving(f"the {arch} code object"):
-        amdgpu.read_image(reading, image, arch, stored)
+        note_bitcode(reading, arch, image.size, stored)
+    elif arch.startswith("gfx") and image.head(4) != b"!<ar":
+        with reading.surviving(f"the {arch} code object"):
+            amdgpu.read_image(reading, image, arch, stored)
+    else:
+        reading.image("other images", arch, image.size, stored)
+        reading.unseen(f"the offload bundle's entry for {arch} is no AMD machine code, and was not read", arch)
+
+
+def note_bitcode(reading: Reading, arch: str, size: int, stored: int) -> None:
+    reading.image("LLVM bitcode", arch, size, stored)
+    reading.unseen(f"the code for {arch} is LLVM bitcode, which has no figures until it is linked", arch)

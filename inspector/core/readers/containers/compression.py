@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspector.core import limits
-from inspector.core.errors import InputError
+from inspector.core.errors import InputError, decoding
 
 _SMALL_BYTES = 32 << 20  # the buffer gives back what it has beyond this and does not need
 
@@ -47,16 +47,17 @@ def buffer(size: int) -> memoryview:
 
 def decompress(method: str | None, packed: memoryview, room: memoryview) -> memoryview:
     """Fill the room, and return it."""
-    if method == "lz4":
-        import cramjam
+    with decoding("the compressed image"):
+        if method == "lz4":
+            import cramjam
 
-        size = cramjam.lz4.decompress_block_into(packed, room, output_len=len(room))
-    elif method == "zstd":
-        size = _zstd().stream_reader(packed).readinto(room)
-    else:
-        plain = zlib.decompressobj().decompress(packed, len(room) or 1) if method == "zlib" else packed
-        size = len(plain)
-        room[:size] = plain
+            size = cramjam.lz4.decompress_block_into(packed, room, output_len=len(room))
+        elif method == "zstd":
+            size = _zstd().stream_reader(packed).readinto(room)
+        else:
+            plain = zlib.decompressobj().decompress(packed, len(room) or 1) if method == "zlib" else packed
+            size = len(plain)
+            room[:size] = plain
     if size != len(room):
         raise InputError(f"damaged: the image decompresses to {size:,} bytes, not the stated {len(room):,}")
     return room

@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
+from inspector.core import limits
 from inspector.core.errors import InputError
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
@@ -13,7 +14,9 @@ from inspector.core.readers.reading import Reading, in_runs
 from inspector.core.readers.span import Span
 
 _MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"  # with version 1 and the header's size
-_PTX, _CUBIN, _LTO_IR = 1, 2, 8
+_PTX, _CUBIN, _LTO_IR, _CONCATENATED = 1, 2, 8, 0x100
+_ENTRY_HEADER = "<H2xIQI8xI8xQ8xQ"  # kind, header size, stored size, packed size, SM, flags and size
+_ENTRY_VERSION = b"\1\1"
 _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
@@ -29,6 +32,7 @@ class _Entry(NamedTuple):
     arch: str
     method: str | None
     packed_size: int
+    within: tuple[int, int] | None  # Of a concatenated image: its offset in the shared payload, and that one's size.
     listed: bool  # whether its functions are rows
     linked_only: bool
     member: str | None
@@ -66,7 +70,7 @@ def search(reading: Reading, span: Span, *, linked_only: bool) -> None:
     end = 0
     entries: list[_Fields] = []
     for offset in span.find_all(_MAGIC):
-        if offset >= end and span.head(4, offset + 16) in (b"\1\0\1\1", b"\2\0\1\1", b"\x08\0\1\1"):
+        if offset >= end and span.head(2, offset + 18) == _ENTRY_VERSION:
             end = _read_container(reading, span, offset, entries, listed=True, linked_only=linked_only)
     _hand_on(reading, span, entries)
 
@@ -76,7 +80,8 @@ def _target(kind: int, sm: int, flags: int) -> tuple[str, str | None]:
     """The architecture and the compression."""
     suffix = "a" if flags & _SPECIFIC else "f" if flags & _FAMILY else ""
     method = "zstd" if flags & _ZSTD else "lz4" if flags & _LZ4 else None
-    return f"{'sm' if kind == _CUBIN else 'compute'}_{sm}{suffix}", method
+    prefix = {_CUBIN: "sm", _LTO_IR: "lto"}.get(kind, "compute")
+    return f"{prefix}_{sm}{suffix}", method
 
 
 def _read_container(
@@ -88,18 +93,22 @@ def _read_container(
     entries: list[_Fields] = []
     with reading.surviving():
         while offset < end:
-            kind, header, stored, packed, sm, flags, size = span.unpack("<H2xIQI8xI8xQ8xQ", offset, "an image header")
+            kind, header, stored, packed, sm, flags, size = span.unpack(_ENTRY_HEADER, offset, "an image header")
             if header < 64 or offset + header + stored > end:
                 raise InputError(f"damaged: the image header at byte {span.offset + offset:,} has impossible sizes")
             arch, method = _target(kind, sm, flags)
             span.check(offset + header, stored, f"the {arch} image")
             size, packed = (size, min(packed, stored)) if method else (stored, stored)
-            entries.append((span.offset + offset + header, stored, size, kind, arch, method, packed))
-            reading.extent(_HEADERS, arch, header + 16 * (offset == start + 16))
+            entry = span.offset + offset + header, stored, size, kind, arch, method, packed, None
+            if kind == _CONCATENATED:
+                entries += _concatenated(span.part(offset, header, "an image header"), entry)
+            else:
+                entries.append(entry)
+            reading.extent(_HEADERS, entries[-1][4], header + 16 * (offset == start + 16))
             offset += header + stored
     has_machine_code = any(entry[3] == _CUBIN for entry in entries)
     for entry in entries:
-        _, stored, size, kind, arch, _, _ = entry
+        _, stored, size, kind, arch, *_ = entry
         # PTX beside machine code would only repeat its kernels without figures.
         rows = listed and (kind == _CUBIN or not has_machine_code)
         if _is_needed(reading, kind, arch, rows, listed):
@@ -107,7 +116,40 @@ def _read_container(
         else:
             category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(kind, "other images") if listed else UNLINKED
             reading.image(category, arch, size, stored)
+            if listed and kind not in (_PTX, _CUBIN):
+                _note_unread(reading, kind, arch, entries)
     return end
+
+
+def _concatenated(header: Span, shared: _Fields) -> list[_Fields]:
+    """The images that `nvcc --concat` has compressed as one. Each has a share of the stored bytes.
+
+    Their headers follow the shared one, and have the image's offset in the payload in place of their own size.
+    Texts of any length lie between them, so each is found by the offset that it must state.
+    """
+    offset, stored, total, _, _, method, packed, _ = shared
+    table = header.whole().tobytes()
+    entries: list[_Fields] = []
+    position, start = 72, 0
+    for _ in range(header.unpack("<I", 64, "an image header")[0]):
+        position = table.find(_ENTRY_VERSION + (start & 0xFFFFFFFF).to_bytes(4, "little"), position + 2) - 2
+        kind, _, size, _, sm, flags, _ = header.unpack(_ENTRY_HEADER, position, "a concatenated image's header")
+        if not 0 < size <= total - start:
+            raise InputError("damaged: a concatenated image lies outside its payload")
+        share = stored * (start + size) // total - stored * start // total
+        entries.append((offset, share, size, kind, _target(kind, sm, flags)[0], method, packed, (start, total)))
+        position, start = position + 64, start + size
+    if not entries or total - start >= 8:
+        raise InputError("damaged: the concatenated images do not fill their payload")
+    return entries
+
+
+def _note_unread(reading: Reading, kind: int, arch: str, neighbours: list[_Fields]) -> None:
+    """Beside machine code for its own architecture, LTO IR only repeats the same functions."""
+    if kind != _LTO_IR:
+        reading.unseen(f"a fat binary holds an image of kind {kind:#x}, which this release does not read", arch)
+    elif not any(entry[4].rstrip("af") == arch.replace("lto", "sm").rstrip("af") for entry in neighbours):
+        reading.unseen(f"the code for {arch} is LTO IR, which has no figures until it is linked", arch)
 
 
 def _is_needed(reading: Reading, kind: int, arch: str, rows: bool, listed: bool) -> bool:
@@ -119,7 +161,7 @@ def _is_needed(reading: Reading, kind: int, arch: str, rows: bool, listed: bool)
 
 def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
     for run, weight in in_runs(entries, lambda entry: entry[2] + _IMAGE_COST):
-        start, end = run[0][0], run[-1][0] + run[-1][1]
+        start, end = run[0][0], run[-1][0] + max(run[-1][1], run[-1][6])
         part = span.part(start - span.offset, end - start, "a fat binary")
         reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight, joinable=True)
 
@@ -160,9 +202,18 @@ def _unpacked(span: Span, entries: list[_Entry], starts: list[int]) -> memoryvie
     first, end = min(entry.offset for entry in entries), max(entry.offset + entry.packed_size for entry in entries)
     stored = span.view(first - span.offset, end - first, "an image")
     payloads = (stored[entry.offset - first :][: entry.packed_size] for entry in entries)
-    if len(entries) == 1 and not entries[0].method:
+    if len(entries) == 1 and not entries[0].method and not entries[0].within:
         return next(payloads)
     data = compression.buffer(starts[-1] + entries[-1].size)
+    shared: tuple[int, memoryview] | None = None  # the last concatenated payload, by its offset
     for entry, payload, start in zip(entries, payloads, starts, strict=True):
-        compression.decompress(entry.method, payload, data[start : start + entry.size])
+        room = data[start : start + entry.size]
+        if entry.within is None:
+            compression.decompress(entry.method, payload, room)
+            continue
+        position, total = entry.within
+        if shared is None or shared[0] != entry.offset:
+            limits.check_size("the decompressed image", total, limits.IMAGE_BYTES)
+            shared = entry.offset, compression.decompress(entry.method, payload, memoryview(bytearray(total)))
+        room[:] = shared[1][position : position + entry.size]
     return data

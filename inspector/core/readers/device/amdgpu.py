@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inspector.core.errors import InputError
+from inspector.core.errors import InputError, decoding
 from inspector.core.functions import Function, Functions
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.images import Image, Images
@@ -28,15 +28,17 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
     import msgpack
 
     elf = Elf(span)
-    documents = [
-        msgpack.unpackb(content)
-        for owner, note_type, content in elf.notes()
-        if (owner, note_type) == (b"AMDGPU", _NT_AMDGPU_METADATA)
+    notes = [
+        content for owner, note_type, content in elf.notes() if (owner, note_type) == (b"AMDGPU", _NT_AMDGPU_METADATA)
     ]
+    with decoding("the kernels' metadata"):
+        documents = [dict(msgpack.unpackb(content)) for content in notes]
+        kernels = {
+            str(kernel[".name"]): kernel for document in documents for kernel in document.get("amdhsa.kernels", ())
+        }
     if not documents and any(owner == b"AMD" for owner, _, _ in elf.notes()):
         raise InputError("AMD code object version 2 is not supported; ROCm 3 and later write newer ones")
     arch = arch or _arch_of(elf, documents)
-    kernels = {str(kernel[".name"]): kernel for document in documents for kernel in document.get("amdhsa.kernels", ())}
     code = _code_sizes(elf)
     rows = [_kernel(name, kernel, arch) for name, kernel in kernels.items()]
     rows += [Function(name, arch, "device") for name in code if name not in kernels]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from inspector.core.errors import InputError
+from inspector.core.functions import UNDETERMINED_STACK
 from inspector.core.readers.device import spills
 from inspector.core.readers.device.cubin_layout import Layout
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask
@@ -13,8 +14,9 @@ NOTES = (
     "ptxas before 12.6 does not record spills in the binary; rebuild, or open the `ptxas -v` log beside it",
     "it has more spills than the binary can record; open the `ptxas -v` log beside it",
     "the instructions marked as spills are of a kind that this release does not know",
+    UNDETERMINED_STACK,
 )
-_NO_MARKS, _LOST_MARKS, _STRANGE_MARKS = 1, 2, 3
+_NO_MARKS, _LOST_MARKS, _STRANGE_MARKS, _RECURSIVE = 1, 2, 3, 4
 
 
 class CubinSpills:
@@ -38,8 +40,8 @@ class CubinSpills:
             self.frames[chosen] = np.where(code.have_own_frames(layout.starts[chosen]) | (sms[chosen] < 50), UNKNOWN, 0)
 
         is_old = ~attributes.is_annotated[layout.texts] & (attributes.toolkits[layout.texts] < spills.FIRST_TOOLKIT)
+        is_recursive = layout.is_kernel & is_linked & (self.total_stacks < 0)
         if is_old.any():  # spills live on the stack: code that has none cannot spill
-            is_recursive = layout.is_kernel & is_linked & (self.total_stacks < 0)
             has_stack = (self.frames > 0) | (self.total_stacks > 0) | (layout.is_owner & (self.frames < 0))
             self.notes[is_old & (layout.section_totals(has_stack | is_recursive) > 0)] = _NO_MARKS
 
@@ -49,6 +51,7 @@ class CubinSpills:
         self.of_callees = np.where(layout.is_owner, layout.section_totals(totals) - totals, UNKNOWN)
         for figures in (self.stores, self.loads, self.of_callees):
             figures[self.notes > 0] = UNKNOWN
+        self.notes[is_recursive & (self.notes == 0)] = _RECURSIVE
 
     def _measure(self, code: spills.Code, members: Mask, attributes: Attributes) -> None:
         layout, counts = self._layout, attributes.mark_counts

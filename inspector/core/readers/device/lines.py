@@ -5,12 +5,14 @@ import posixpath
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.dwarf.structs import DWARFStructs
 
+from inspector.core.errors import InputError, decoding
 from inspector.core.readers.device.cubin_layout import Layout
 from inspector.core.readers.device.images import Images, Symbols
 from inspector.core.readers.device.spills import Spills
@@ -18,6 +20,7 @@ from inspector.core.readers.elf_tables import SHT_REL, SHT_RELA, Elf, Records
 from inspector.core.records import SpillLine
 
 Place = tuple[str | None, int | None]
+_WHAT = "the line table"
 _SET_ADDRESS_BYTES = 3  # the opcode that precedes the relocated address
 
 
@@ -60,12 +63,15 @@ class _LineTable:
         position = 0
         while position < len(data):
             self._stream.seek(position)
-            header = self._structs.Dwarf_lineprog_header.parse_stream(self._stream)
+            with decoding(_WHAT):
+                header = self._structs.Dwarf_lineprog_header.parse_stream(self._stream)
             position += header["unit_length"] + 4
             self._headers[position] = header
         starts = sorted(_relocations(elf, index))
         sections = elf.symbol_sections(symbols)
-        for (offset, symbol, addend), following in zip(starts, [*starts[1:], None], strict=True):
+        for (offset, symbol, addend), following in zip_longest(starts, starts[1:]):
+            if not (0 <= symbol < len(symbols) and _SET_ADDRESS_BYTES <= offset < len(data)):
+                raise InputError(f"damaged: a relocation of {_WHAT} leads nowhere")
             end = min(following[0] - _SET_ADDRESS_BYTES if following else len(data), self._unit_end(offset))
             base = int(symbols["value"][symbol]) + addend
             self._sequences.setdefault(int(sections[symbol]), []).append((offset - _SET_ADDRESS_BYTES, end, base))
@@ -78,7 +84,9 @@ class _LineTable:
         rows: list[tuple[int, Place]] = []
         for start, end, base in self._sequences.get(section, ()):
             header = self._headers[self._unit_end(start)]
-            for entry in LineProgram(header, self._stream, self._structs, start, end).get_entries():
+            with decoding(_WHAT):
+                entries = LineProgram(header, self._stream, self._structs, start, end).get_entries()
+            for entry in entries:
                 if entry.state and not entry.state.end_sequence:
                     rows.append((base + entry.state.address, (_file(header, entry.state.file), entry.state.line)))
         rows.sort(key=lambda row: row[0])
@@ -89,11 +97,15 @@ class _LineTable:
 def _relocations(elf: Elf, target: int) -> Iterable[tuple[int, int, int]]:
     for section_type, width in ((SHT_REL, 2), (SHT_RELA, 3)):
         for index in ((elf.types == section_type) & (elf.sections["info"] == target)).nonzero()[0].tolist():
-            for offset, info, *addend in np.frombuffer(elf.section(index).whole(), "<i8").reshape(-1, width).tolist():
+            count = elf.section(index).size // (8 * width) * width
+            for offset, info, *addend in elf.numbers(index, 8, count).view(np.int64).reshape(-1, width).tolist():
                 yield offset, info >> 32, sum(addend)
 
 
 def _file(header: Any, number: int) -> str:
-    entry = header["file_entry"][number - 1]
-    folder = header["include_directory"][entry.dir_index - 1] if entry.dir_index else b""
+    files, folders = header["file_entry"] or (), [b"", *(header["include_directory"] or ())]
+    if not 1 <= number <= len(files) or files[number - 1].dir_index >= len(folders):
+        raise InputError(f"damaged: {_WHAT} names a file that it does not list")
+    entry = files[number - 1]
+    folder = folders[entry.dir_index]
     return str(posixpath.join(folder, entry.name).decode(errors="replace"))

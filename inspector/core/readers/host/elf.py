@@ -6,7 +6,7 @@ from inspector.core import packed, records
 from inspector.core.errors import InputError
 from inspector.core.readers import elf_tables
 from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
-from inspector.core.readers.host import embedded
+from inspector.core.readers.host import embedded, gcc_lto
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.strings import packed_strings, strings_at
 from inspector.core.records import SymbolTable
@@ -38,8 +38,6 @@ def read(reading: Reading) -> None:
     ]
     embedded.read_sections(reading, sections, "__nv_relfatbin" in names and _awaits_device_link(elf))
     if reading.wanted.symbols:
-        if any(name.startswith(".gnu.lto_") for name in names):
-            reading.findings.notes.append("built with -flto: its symbols may be incomplete until it is linked")
         reading.child(reading.span, reader="host.elf:read_symbols", detail=(role, dynamic, reading.own_path))
 
 
@@ -54,7 +52,8 @@ def _awaits_device_link(elf: Elf) -> bool:
 def _dynamic(elf: Elf) -> dict[int, list[str]]:
     found: dict[int, list[str]] = {}
     for index in elf.of_type(elf_tables.SHT_DYNAMIC)[:1]:
-        entries = np.frombuffer(elf.section(index).whole(), f"{elf.order}u{8 if elf.wide else 4}").reshape(-1, 2)
+        width = 8 if elf.wide else 4
+        entries = elf.numbers(index, width, elf.section(index).size // (2 * width) * 2).reshape(-1, 2)
         entries = entries[np.isin(entries[:, 0], (_DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH))]
         texts = strings_at(elf.linked_strings(index), entries[:, 1])
         for tag, text in zip(entries[:, 0].tolist(), texts, strict=True):
@@ -77,7 +76,10 @@ def read_symbols(reading: Reading) -> None:
     if reading.wanted.private_symbols or role == "object":
         for index in elf.of_type(elf_tables.SHT_SYMTAB)[:1]:
             table = _with_static_symbols(table, blocks, elf, index)
-    reading.findings.tables.append(table._replace(names=packed.Packed(blocks)))
+    table = table._replace(names=packed.Packed(blocks))
+    if role == "object" and elf.named(".gnu.lto_.opts") is not None:
+        table = gcc_lto.with_symbols(table, elf)
+    reading.findings.tables.append(table)
 
 
 def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], elf: Elf, index: int) -> SymbolTable:
@@ -88,7 +90,7 @@ def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], e
     imports: dict[str, list[tuple[str | None, str]]] = {}
     versions: dict[str, list[str]] = {}
     for versym in elf.of_type(_SHT_VERSYM)[:1]:
-        numbers = np.frombuffer(elf.section(versym).whole(), f"{elf.order}u2", len(symbols))[chosen]
+        numbers = elf.numbers(versym, 2, len(symbols))[chosen]
         defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
         is_versioned = numbers & 0x7FFF > 1
         names = strings_at(strings, offsets[is_versioned])
@@ -103,6 +105,8 @@ def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], e
 
 def _with_static_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], elf: Elf, index: int) -> SymbolTable:
     symbols, strings = elf.symbols(index), elf.linked_section(index).whole()
+    if not strings:
+        raise InputError("damaged: the symbols' string table is empty")
     flags = symbol_flags(symbols)
     first, second = (np.frombuffer(strings, np.uint8).take(symbols["name"] + at, mode="clip") for at in (0, 1))
     # `$x` and `.L1` are the assembler's marks.

@@ -1,12 +1,14 @@
 """Finds the device code in the sections of a host binary of any format."""
 
-from inspector.core.readers.containers import bundle, fatbin
+from inspector.core.readers.containers import bundle, fatbin, offloading
 from inspector.core.readers.reading import Reading
 
 # PE and COFF cut section names to eight characters.
 _LINKED = (".nv_fatb", "__nv_fatbin")
 _RELOCATABLE = ("__nv_rel",)
 _BUNDLES = (".hip_fat", "__hip_fatbin")
+_OFFLOADING = (".llvm.of",)
+_BUNDLE_ENTRY = "__CLANG_OFFLOAD_BUNDLE__"  # With -fgpu-rdc, an object has a section for each target.
 _DATA = (".rodata", ".rdata", ".data", ".lrodata", ".ldata", "__const", "__data")
 
 
@@ -20,7 +22,7 @@ def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits
         return
     linked = not awaits_device_link and any(name.startswith(_LINKED) for name, _, _ in sections)
     for name, offset, size in sections:
-        if not name.startswith(_LINKED + _RELOCATABLE + _BUNDLES + _DATA) or size < 64:
+        if not name.startswith(_LINKED + _RELOCATABLE + _BUNDLES + _OFFLOADING + _DATA + (_BUNDLE_ENTRY,)) or size < 64:
             continue
         with reading.surviving():
             available = max(min(size, reading.span.size - offset), 0)
@@ -29,6 +31,10 @@ def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits
             span = reading.span.part(offset, available, f"section {name}")
             if name.startswith(_BUNDLES):
                 bundle.read_section(reading, span)
+            elif name.startswith(_OFFLOADING):
+                offloading.read_section(reading, span)
+            elif name.startswith(_BUNDLE_ENTRY):
+                bundle.read_entry(reading, name.removeprefix(_BUNDLE_ENTRY), span)
             elif name.startswith(_DATA):
                 fatbin.search(reading, span, linked_only=linked)
             else:

@@ -5,7 +5,7 @@ from typing import Any
 import pefile
 
 from inspector.core import limits, records
-from inspector.core.errors import InputError
+from inspector.core.errors import decoding
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
 from inspector.core.records import SymbolTable
@@ -19,10 +19,8 @@ _EXPORTS, _IMPORTS, _DELAYED_IMPORTS = 0, 1, 13
 def read(reading: Reading) -> None:
     view = reading.span.whole()
     data: Any = view.obj if len(memoryview(view.obj)) == len(view) else view.tobytes()
-    try:
+    with decoding("the Windows binary's header"):
         image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MAX_SYMBOLS)
-    except pefile.PEFormatError as error:
-        raise InputError(f"not a valid Windows binary: {error.value}") from None
     role = "library" if image.FILE_HEADER.IMAGE_FILE_DLL else "program"
     reading.recognised("Windows DLL" if role == "library" else "Windows executable")
     sections = [
@@ -43,7 +41,8 @@ def read(reading: Reading) -> None:
 
 
 def _symbols(reading: Reading, image: Any, role: str) -> SymbolTable:
-    image.parse_data_directories([_EXPORTS, _IMPORTS, _DELAYED_IMPORTS])
+    with decoding("the table of exports or imports"):
+        image.parse_data_directories([_EXPORTS, _IMPORTS, _DELAYED_IMPORTS])
     directory = getattr(image, "DIRECTORY_ENTRY_EXPORT", None)
     exports = [entry.name.decode(errors="replace") for entry in (directory.symbols if directory else ()) if entry.name]
     libraries = getattr(image, "DIRECTORY_ENTRY_IMPORT", []) + getattr(image, "DIRECTORY_ENTRY_DELAY_IMPORT", [])

@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 import stringzilla
 
 from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.functions import FIGURES, IDENTITY_FIELDS, Function, Functions
+from inspector.core.functions import FIGURES, IDENTITY_FIELDS, UNDETERMINED_STACK, Function, Functions
 from inspector.core.patterns import lazy
-from inspector.core.records import Findings, Reference
+from inspector.core.records import Findings, Reference, Unseen
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
+_MOST_UNSEEN = 5  # remarks on one log
 _KEY = (*Function._fields[:IDENTITY_FIELDS], "member")
 _VERSIONED = lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
@@ -21,6 +22,12 @@ class Sink:
         self.findings, self.member = findings, member
         self._functions: dict[tuple[Any, ...], list[int]] = {}  # figures: first line, copies
         self._references: dict[Reference, int] = {}  # and the first line of each
+        self._unseen: list[str] = []
+        self.failure: str | None = None  # the first sign that the build has failed
+
+    def unseen(self, what: str) -> None:
+        if len(self._unseen) < _MOST_UNSEEN:
+            self._unseen.append(what)
 
     def function(self, row: Function, line: int) -> None:
         self._count((*row[:IDENTITY_FIELDS], row.member), line)
@@ -46,6 +53,8 @@ class Sink:
             stated = {name: getattr(row, name) for name in FIGURES if getattr(row, name) is not None}
             if row.arch is None and row.shared_bytes:
                 stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, reserved_shared_bytes(compiled.arch))
+            if row.note == UNDETERMINED_STACK:
+                stated.update(total_stack_bytes=None, note=row.note)
             line = self._functions.pop(keys[0])[0]
             self.function(compiled._replace(**stated), line)
 
@@ -65,6 +74,9 @@ class Sink:
         return Functions.stated(columns.items())
 
     def close(self) -> None:
+        if self.failure and not self._references and not self._unseen:
+            self.unseen(self.failure)
+        self.findings.unseen += [Unseen(f"{self.member}: {what}" if self.member else what) for what in self._unseen]
         self.findings.functions.extend(self.rows())
         for reference, line in self._references.items():
             self.findings.references.append(Reference._make((*reference[:-2], self.member, line)))

@@ -1,5 +1,6 @@
 """Reads a log with every dialect at once: one build's output mixes many tools."""
 
+from inspector.core import limits
 from inspector.core.readers.logs import mentions
 from inspector.core.readers.logs.amd_remarks import AmdRemarks
 from inspector.core.readers.logs.apple_ld import AppleLd
@@ -7,6 +8,7 @@ from inspector.core.readers.logs.cleaning import without_colour
 from inspector.core.readers.logs.cuobjdump import Cuobjdump
 from inspector.core.readers.logs.dialect import Dialect, Sink
 from inspector.core.readers.logs.gnu_ld import GnuLd
+from inspector.core.readers.logs.interruptions import Interruptions
 from inspector.core.readers.logs.lld import Lld
 from inspector.core.readers.logs.loaders import Loaders
 from inspector.core.readers.logs.msvc import Msvc
@@ -15,9 +17,22 @@ from inspector.core.readers.logs.ptxas import Ptxas
 from inspector.core.readers.logs.scanning import Scanner, Triggers, chunks
 from inspector.core.readers.logs.trace import Trace
 from inspector.core.readers.reading import Reading
+from inspector.core.records import Content
 
 # A line goes to the first that takes it.
-DIALECTS: tuple[type[Dialect], ...] = (Ptxas, Nvlink, AmdRemarks, Cuobjdump, Trace, AppleLd, Msvc, Loaders, Lld, GnuLd)
+DIALECTS: tuple[type[Dialect], ...] = (
+    Interruptions,
+    Ptxas,
+    Nvlink,
+    AmdRemarks,
+    Cuobjdump,
+    Trace,
+    AppleLd,
+    Msvc,
+    Loaders,
+    Lld,
+    GnuLd,
+)
 _TRIGGERS = Triggers([kind.triggers for kind in DIALECTS])
 _EXCERPT_LINES = 5  # on each side
 _EXCERPT_WIDTH = 2000
@@ -59,25 +74,30 @@ def read(reading: Reading) -> None:
         return
     findings = reading.findings
     dispatcher = _Dispatcher(Sink(findings, reading.member))
-    Scanner(_TRIGGERS, dispatcher.feed).run(reading.span)
+    scanner = Scanner(_TRIGGERS, dispatcher.feed)
+    scanner.run(reading.span)
+    if scanner.has_skipped:
+        dispatcher.sink.unseen(
+            f"the middle of a line of over {limits.LINE_BYTES >> 10} KiB holds messages, and was not read"
+        )
     for dialects in dispatcher.lanes.values():
         for dialect in dialects:
             dialect.finish()
     dispatcher.sink.close()
     if dispatcher.heard:
-        reading.recognised(f"log ({', '.join(dispatcher.heard)})")
+        reading.recognised(f"log ({', '.join(dispatcher.heard)})", Content.LOG)
         return
     loose = mentions.Mentions(reading.member)
     Scanner(Triggers([mentions.TRIGGERS]), loose.feed).run(reading.span)
     findings.mentions += loose.found.values()
     if loose.found or not reading.part.incidental:
-        reading.recognised("text")
+        reading.recognised("text", Content.TEXT)
 
 
 def _read_excerpt(reading: Reading, member: str, line: int) -> None:
     if (reading.member or member) != member:
         return
-    reading.recognised("text")
+    reading.recognised("text", Content.TEXT)
     first = 1
     for chunk in chunks(reading.span):
         count = chunk.count(b"\n")

@@ -1,7 +1,7 @@
 """nvlink: the final resources that `-v` prints, and undefined device symbols."""
 
 from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.functions import Function
+from inspector.core.functions import UNDETERMINED_STACK, Function
 from inspector.core.patterns import lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
@@ -9,6 +9,7 @@ from inspector.core.readers.logs.dialect import Dialect, Sink
 _UNDEFINED = lazy(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
 _PROPERTIES = lazy(r"Function properties for ['‘]([^'’]+)")
 _USAGE = lazy(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
+_UNDETERMINED = lazy(r"Stack size for entry function ['‘]([^'’]+)['’] cannot be statically determined")
 _TARGET = lazy(r"\(target: (\w+)\)")
 _MAYBE_RESERVED = (
     "nvlink does not name the architecture: from sm_90 on, its shared memory includes 1,024 reserved bytes"
@@ -17,12 +18,13 @@ _MAYBE_RESERVED = (
 
 class Nvlink(Dialect):
     name = "nvlink"
-    triggers = ("Undefined reference to", "Function ", " registers")
+    triggers = ("Undefined reference to", "Function ", " registers", "entry function")
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink)
         self._slots: list[Slot] = []
         self._waiting: dict[str | None, Waiting] = {}
+        self._undetermined: set[tuple[str, str | None]] = set()
 
     def feed(self, number: int, text: str) -> bool:
         if "nvlink" not in text and "Undefined reference to '" not in text:
@@ -31,6 +33,8 @@ class Nvlink(Dialect):
         arch = target[1] if target else None
         if match := _UNDEFINED.search(text):
             self.sink.reference(number, match[1], object=match[3], arch=arch, tool="nvlink", cut=not match[2])
+        elif match := _UNDETERMINED.search(text):
+            self._undetermined.add((match[1], arch))
         elif match := _PROPERTIES.search(text):
             self._slots.append({"symbol": match[1], "arch": arch, "kind": "kernel", "log_line": number})
             self._waiting.setdefault(arch, Waiting()).add(self._slots[-1])
@@ -50,5 +54,8 @@ class Nvlink(Dialect):
     def finish(self) -> None:
         for waiting in self._waiting.values():
             waiting.finish()
+        for slot in self._slots:
+            if self._undetermined & {(slot["symbol"], slot["arch"]), (slot["symbol"], None)}:
+                slot.update(total_stack_bytes=None, note=UNDETERMINED_STACK)  # nvlink prints 0.
         if self._slots:
             self.sink.linked([Function(**slot) for slot in self._slots])

@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 import stringzilla
 
-from inspector.core.functions import Function
+from inspector.core.functions import UNDETERMINED_STACK, Function
 from inspector.core.patterns import lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
@@ -22,6 +22,7 @@ _LINE = lazy(
     r"(?P<stores>\d{1,9}) bytes spill stores, (?P<loads>\d{1,9}) bytes"
     rf"|Unresolved extern function ['‘](?P<extern>{_SYMBOL})"
     rf"|Local memory used for function ['‘](?P<local>{_SYMBOL})['’], size of stack frame: (?P<frame>\d{{1,9}})"
+    rf"|Stack size for entry function ['‘](?P<recursive>{_SYMBOL})['’] cannot be"
     r"|(?P<module> bytes gmem)"
 )
 _FRAME = lazy(
@@ -79,6 +80,7 @@ class Ptxas(Dialect):
         self._before_frame: list[Slot] = []
         self._frames, self._usages = Waiting(), Waiting()
         self._archs: set[str] = set()
+        self._undetermined: set[str] = set()
         self._frame_warnings: dict[tuple[str, int], int] = {}
         self._warnings: dict[tuple[str, int, int], int] = {}
 
@@ -105,6 +107,8 @@ class Ptxas(Dialect):
             self._warnings.setdefault((symbol, int(match["stores"]), int(match["loads"])), number)
         elif symbol := match["local"]:
             self._frame_warnings.setdefault((symbol, int(match["frame"])), number)
+        elif symbol := match["recursive"]:
+            self._undetermined.add(symbol)
         elif symbol := match["extern"]:
             self.sink.reference(number, symbol, tool="ptxas")
         elif not (self._frames.count or self._usages.count or self._announced):
@@ -159,6 +163,8 @@ class Ptxas(Dialect):
         has_entries = any("arch" in slot for slot in self._slots)
         defaults = {"arch": next(iter(archs)) if len(archs) == 1 else None, "kind": "device" if has_entries else None}
         for slot in self._slots:
+            if slot["symbol"] in self._undetermined:
+                slot.update(total_stack_bytes=None, note=UNDETERMINED_STACK)
             self.sink.slot(defaults | slot)
         self._slots = []
 

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Callable, Iterator, Sequence
+from operator import itemgetter
 
 import ahocorasick_rs
 import stringzilla
@@ -15,6 +16,8 @@ from inspector.core.readers.span import Span
 
 _CHUNK_BYTES = 1 << 20
 _MOST_PIECES = 200
+_WORDS_AT_ONCE = 64  # A search is ten times faster for at most so many words, each of four bytes or more.
+_LEFTMOST = ahocorasick_rs.MatchKind.LeftmostFirst
 # Line breaks written as \n in a Python or JSON string, or lost when ptxas's output was pasted as a paragraph.
 _LOST_BREAK = lazy(
     r"(?:\\r)?\\n(?=[\s/'\"]|ptxas |nvlink |>>>|collect2|ld[.:]|[\w.+-]{1,99}:[(\d]|$)"
@@ -25,8 +28,8 @@ _LOST_BREAK = lazy(
 Consumer = Callable[[int, str, str, int], bool]
 
 
-def chunks(span: Span) -> Iterator[bytes]:
-    """The log as UTF-8, in pieces of whole lines that end in a line feed."""
+def chunks(span: Span, skip: Callable[[bytes], object] = len) -> Iterator[bytes]:
+    """The log as UTF-8, in pieces of whole lines that end in a line feed. `skip` is shown what is left out."""
     stream = span.stream()
     blocks: Iterator[bytes] = iter(lambda: stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES), b"")
     encoding = encoding_of(span.head(HEAD_BYTES))
@@ -41,20 +44,24 @@ def chunks(span: Span) -> Iterator[bytes]:
         if b"\xc2" in block:
             block = block.replace("\N{NO-BREAK SPACE}".encode(), b" ")  # from web pages, and in French
         end = block.rfind(b"\n") + 1
-        rest = _shortened(block[end:])
+        rest = _shortened(block[end:], skip)
         if end:
             yield block[:end]
     if rest:
         yield rest.rstrip(b"\r") + b"\n"
 
 
-def _shortened(line: bytes) -> bytes:
+def _shortened(line: bytes, skip: Callable[[bytes], object]) -> bytes:
+    if len(line) <= limits.LINE_BYTES:
+        return line
     half = limits.LINE_BYTES // 2
-    return line if len(line) <= limits.LINE_BYTES else line[:half] + b" " + line[-half:]
+    # A message is also lost if the cut falls between its trigger and the end of its symbol.
+    skip(line[half - limits.MANGLED_LENGTH : -half + limits.MANGLED_LENGTH])
+    return line[:half] + b" " + line[-half:]
 
 
 def essential(triggers: Sequence[str]) -> list[str]:
-    """Those that contain no other. The search is ten times faster with at most 64, each of four bytes or more."""
+    """Those that contain no other."""
     distinct = list(dict.fromkeys(triggers))
     return [trigger for trigger in distinct if sum(other in trigger for other in distinct) == 1]
 
@@ -65,11 +72,22 @@ class Triggers:
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
         words = essential([word for group in groups for word in group])
         patterns = [word.encode() for word in words]
-        automaton = ahocorasick_rs.BytesAhoCorasick(patterns, matchkind=ahocorasick_rs.MatchKind.LeftmostFirst)
-        self.find = automaton.find_matches_as_indexes
+        self._automata = [
+            (first, ahocorasick_rs.BytesAhoCorasick(patterns[first : first + _WORDS_AT_ONCE], _LEFTMOST))
+            for first in range(0, len(patterns), _WORDS_AT_ONCE)
+        ]
         self.callees = [
             sum(any(word in longer for longer in group) << at for at, group in enumerate(groups)) for word in words
         ]
+
+    def find(self, text: bytes) -> list[tuple[int, int, int]]:
+        """The number, start and end of each word in the text, in order."""
+        found = self._automata[0][1].find_matches_as_indexes(text)
+        for first, automaton in self._automata[1:]:
+            if more := automaton.find_matches_as_indexes(text):
+                found += [(first + word, start, end) for word, start, end in more]
+                found.sort(key=itemgetter(1))
+        return found
 
     def called(self, text: str) -> int:
         called = 0
@@ -85,10 +103,14 @@ class Scanner:
         self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
         self._joined = ""
         self._hungry = False
+        self.has_skipped = False  # whether a part that was left out holds a trigger
+
+    def _skip(self, text: bytes) -> None:
+        self.has_skipped |= bool(self._triggers.find(text))
 
     def run(self, span: Span) -> None:
         number, unwrapper = 1, None
-        for chunk in chunks(span):
+        for chunk in chunks(span, self._skip):
             unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._triggers.called(text)))
             number = self._scan(unwrapper.unwrap(chunk) if unwrapper.width else chunk, number)
         self._release()
@@ -111,7 +133,7 @@ class Scanner:
                 called |= callees[word]
                 word, hit, _ = next(hits)
             raw = chunk[start:end]
-            line = (raw if end - start <= limits.LINE_BYTES else _shortened(raw)).decode("utf-8", "replace")
+            line = _shortened(raw, self._skip).decode("utf-8", "replace")
             if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
                 for piece in _LOST_BREAK.split(line):
                     self._line(number, piece, None)
