@@ -133,6 +133,8 @@ def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]
         findings = _failed(item.problem)[0] if item.problem else Findings()
         for position in sorted(pieces):
             findings.extend(pieces[position])
-        if findings.formats or findings.problems or findings.unseen:
-            sources.append(Source(item.label, item.path, item.size, findings))
+        source = Source(item.label, item.path, item.size, findings)
+        # A package that came with a folder and holds nothing of interest is no source.
+        if (source.contents if item.incidental else findings.formats) or findings.problems or findings.unseen:
+            sources.append(source)
     return sources
