@@ -104,7 +104,7 @@ def test_tables_fit_the_terminal():
 def test_bad_input_costs_only_itself(kinspect, write):
     outcome = kinspect("kernels", "--format", "json", write("junk.so", bytes(range(1, 256))), LIBRARY, "nonesuch")
     assert outcome.status == 2 and len(outcome.rows) == len(opened(LIBRARY).kernels())
-    assert "junk.so: not a library" in outcome.err and "nonesuch: No such file" in outcome.err
+    assert "junk.so: not a library" in outcome.err and "error: nonesuch: " in outcome.err
 
 
 def test_a_failure_leaves_the_earlier_export_and_never_an_input(kinspect, write):

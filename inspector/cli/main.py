@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import gc
 import os
 import signal
@@ -116,8 +117,13 @@ def _write(result: Result, options: Namespace, inputs: list[str], flaw: str | No
     else:
         if len(result.content) > 10_000:
             widen(sys.stdout.fileno())
-        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-            stream.writelines(files.encoded(chunks))
+        try:
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                stream.writelines(files.encoded(chunks))
+        except OSError as error:
+            if sys.platform == "win32" and error.errno == errno.EINVAL:  # This is how Windows reports a closed pipe.
+                raise BrokenPipeError from None
+            raise
 
 
 def _fill_closed_streams() -> None:
