@@ -10,12 +10,13 @@ import time
 from functools import partial
 from unittest import mock
 
+from inspector.gui.widgets import controls
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from inspector.gui import widgets
 from inspector.gui.window import Window
 
 QUERIES = "e", "el", "elementwise", "gemm float", "tensor", "spills>0 arch:sm_90", "nonesuch", "/reduce.*Half/", ""
@@ -49,16 +50,16 @@ class Driver:
             )
 
     def do(self, title, action):
-        self.wait(lambda: self.window.shared.client.is_idle, title, action)
+        self.wait(lambda: self.window.state.client.is_idle, title, action)
 
 
 def main(paths, scratch):
     driver = Driver()
     window, do = driver.window, driver.do
-    bench, client = window.workbench, window.shared.client
-    driver.wait(lambda: time.perf_counter() > driver._start + 1, None, lambda: window.open(paths))
-    do("cancel, until the engine has stopped", window.escape)
-    driver.wait(lambda: bench.tree.items, "open: first rows", lambda: window.open(paths))
+    bench, client = window.workbench, window.state.client
+    driver.wait(lambda: time.perf_counter() > driver._start + 1, None, lambda: window.commands.open(paths))
+    do("cancel, until the engine has stopped", window.commands.escape)
+    driver.wait(lambda: bench.tree.items, "open: first rows", lambda: window.commands.open(paths))
     driver.wait(lambda: "Still" not in bench.missing.message.text(), "open: all device code and missing symbols")
     do("open: the host symbols", lambda: None)
     for item in [item for item in bench.tree.items.values() if item.row.style == "section" and not item.isExpanded()]:
@@ -79,9 +80,15 @@ def main(paths, scratch):
     for box, index in ((heatmap.metric_box, 3), (heatmap.across_box, 2), (heatmap.across_box, 1)):
         do(f"heatmap: {box.itemText(index)}", lambda box=box, index=index: box.setCurrentIndex(index))
     do("heatmap: drill in", lambda: heatmap.view.clicked.emit(heatmap.view.index_of(0)))
-    for panel in (bench.spills, bench.occupancy, bench.sizes_table, bench.compat, bench.hints):
+    for panel in (
+        bench.questions["Spills"],
+        bench.questions["Occupancy"],
+        bench.questions["Sizes"],
+        bench.questions["Will it run?"],
+        bench.questions["Hints"],
+    ):
         do(f"show {panel.name}", lambda panel=panel: bench.reveal(panel))
-    with mock.patch.object(widgets, "ask_save_path", return_value=os.path.join(scratch, "tree.csv")):
+    with mock.patch.object(controls, "ask_save_path", return_value=os.path.join(scratch, "tree.csv")):
         do("export the tree", bench.tree.export)
     client.close()
 

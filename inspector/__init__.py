@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 
 if TYPE_CHECKING:
     from inspector.core.report import Report
@@ -23,14 +23,13 @@ def open(
     Raises InputError if any part cannot be read. With `strict=False` the report holds what could
     be read, and its `problems` say what could not.
     """
-    from inspector.core.records import EVERYTHING
+    from inspector.core.loading.loader import Loader
+    from inspector.core.model.records import EVERYTHING
     from inspector.core.report import Report
 
-    report = Report.load(
-        [os.fspath(path) for path in paths],
-        EVERYTHING._replace(spill_lines=True),
-        [os.fspath(f) for f in library_folders],
-    )
+    with Loader() as loader:
+        sources = loader.load([os.fspath(path) for path in paths], EVERYTHING._replace(spill_lines=True))
+    report = Report(sources, [os.fspath(folder) for folder in library_folders])
     if strict and report.problems:
         raise InputError("\n".join(report.problems))
     return report

@@ -3,9 +3,9 @@
 import os
 import sys
 
-from inspector.core.loading import worker
+from inspector.processes import child
 
-worker.run_if_child()
+child.run_if_child()
 if os.path.basename(sys.executable).startswith("kinspect"):
     from inspector.cli.main import main
 else:

@@ -15,13 +15,13 @@ from functools import cache
 from pathlib import Path
 
 from support import BUILT, FIXTURES
-from test_containers import zipped
-from test_logs import FORMS
+from support.log_forms import FORMS
+from support.packing import zipped
 
 import inspector
-from inspector.core.analysis.rules import Rules
-from inspector.core.errors import describe
 from inspector.core.export import formats, text
+from inspector.core.model.errors import describe
+from inspector.core.questions.check import Check
 
 os.environ["KINSPECT_DEBUG"] = "1"  # so that a bug in a reader is raised, and not reported
 
@@ -107,12 +107,13 @@ def survive(seed, folder):
         report.occupancy(),
         report.compat("H100"),
         report.hints(),
-        report.diff(report),
     ):
         for render in (formats.as_csv, formats.as_json, text.as_text):
             "".join(render(table))
     report.fix()
-    report.check(Rules({"max-spill-bytes": 0}, no_missing=True), report)
+    if not all(source.is_unrecognised for source in report.sources):
+        report.diff(report)
+    Check(max_spill_bytes=0, no_missing=True).ask(report.against(report))
     return bool(report.problems)
 
 

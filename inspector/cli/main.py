@@ -3,26 +3,24 @@
 from __future__ import annotations
 
 import contextlib
-import errno
 import gc
 import os
 import signal
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
-from inspector.cli import arguments
-from inspector.cli.commands import Commands
-from inspector.cli.output import Result, on_terminal, render
-from inspector.core.analysis import advice
-from inspector.core.errors import EXPECTED, describe, is_debugging
-from inspector.core.export import files
+from inspector.cli import arguments, output
+from inspector.cli.arguments import Invocation
+from inspector.core.analysis.build import Build
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
-from inspector.core.loading.worker import ENDING_SIGNALS, widen
-from inspector.core.report import Report
+from inspector.core.model.errors import EXPECTED, InputError, describe, is_debugging
+from inspector.core.questions import wording
+from inspector.core.questions.question import Answer
+from inspector.core.table.table import Table
+from inspector.processes.child import ENDING_SIGNALS
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports these signals
 
@@ -51,18 +49,18 @@ def _say(message: str) -> None:
 
 
 def run(argv: Sequence[str], may_fork: bool = False) -> int:
-    options = arguments.parse(argv)
+    invocation = arguments.parse(argv)
     progress = _Progress()
     try:
         with Loader(progress, may_fork=may_fork) as loader:
-            commands = Commands(options, loader)
             try:
-                result: Result = getattr(commands, options.command)()
+                build = _read(invocation, loader)
+                answer = invocation.question.ask(build)
             finally:
                 progress.clear()
-            if not result.needs_workers:
-                loader.pool.close(wait=False)  # they end while the result is being written
-            return _deliver(result, options, commands.reports)
+            if isinstance(answer.content, Table | str):
+                loader.pool.close(wait=False)  # They end while the answer is being written.
+            return _deliver(answer, invocation, build)
     except BrokenPipeError:
         return _PIPE_CLOSED
     except Exception as error:  # Python's own status for a bug is 1, which here means that a check has failed.
@@ -74,56 +72,32 @@ def run(argv: Sequence[str], may_fork: bool = False) -> int:
         return _INTERRUPTED
 
 
-def _deliver(result: Result, options: Namespace, reports: list[Report]) -> int:
-    sources = [source for report in reports for source in report.sources]
-    is_void = not len(result.content) and any(report.problems for report in reports)
-    gaps = [gap for report in reports for gap in report.gaps]
-    if options.command != "check":  # Its verdict and its notes already say this.
-        unseen = advice.briefly([gap for report in reports for gap in report.unseen])
-        headline = result.headline and advice.qualified(result.headline, gaps)
-        result = result._replace(
-            empty=advice.qualified(result.empty, gaps), headline=headline, notes=[*result.notes, *unseen]
-        )
-    result = result._replace(gaps=gaps, problems=[problem for report in reports for problem in report.problems])
+def _read(invocation: Invocation, loader: Loader) -> Build:
+    wanted, folders = invocation.question.wanted(), invocation.library_folders
+    for folder in folders:
+        if not os.path.isdir(folder):
+            raise InputError(f"{folder}: no such library folder")
+    old = Build(loader.load([invocation.old], wanted), folders, loader) if invocation.old else None
+    return Build(loader.load(invocation.files, wanted), folders, loader).against(old)
+
+
+def _deliver(answer: Answer, invocation: Invocation, build: Build) -> int:
+    sources = build.all_sources
+    is_void = not len(answer.content) and build.problems
     try:
-        # With nothing read there is no result, and an earlier export must not give way to an empty one.
+        # With nothing read there is no answer, and an earlier export must not give way to an empty one.
         if any(source.findings.formats for source in sources) and not is_void:
-            renews = (options.command, options.format) == ("kernels", "json")  # a snapshot may replace a snapshot
-            flaw = next(filter(None, (report.flaw(renews) for report in reports)), None)
-            _write(result, options, [source.path for source in sources if not (renews and source.is_snapshot)], flaw)
-            for note in (*advice.remarks(sources), *result.notes, *[result.empty] * (not len(result.content))):
+            output.write(answer, invocation, build)
+            for note in (*wording.remarks(sources), *answer.notes):
                 _say(note)
-        elif not options.output and options.format != "table":
-            _write(result, options, [], None)
+            if not len(answer.content):
+                _say(answer.empty)
+        elif not invocation.output and invocation.format != "table":
+            output.write(answer, invocation, build)
     finally:
-        problems = [problem for report in reports for problem in report.problems]  # writing can add to them
-        for problem in problems:
+        for problem in build.problems:  # Writing can add to them.
             _say(f"error: {problem}")
-    return 2 if problems else result.status
-
-
-def _write(result: Result, options: Namespace, inputs: list[str], flaw: str | None) -> None:
-    path = options.output if options.output != "-" else None
-    if path:
-        for_excel = options.format == "csv" and not isinstance(result.content, str)
-        files.write_file(path, files.encoded(render(result, options.format, None), for_excel), inputs, flaw)
-        return
-    width = os.get_terminal_size().columns if on_terminal(path) else None
-    chunks = render(result, options.format, width)
-    if width is not None:
-        encoding = sys.stdout.encoding
-        sys.stdout.writelines(chunk.encode(encoding, "replace").decode(encoding) for chunk in chunks)
-        sys.stdout.flush()
-    else:
-        if len(result.content) > 10_000:
-            widen(sys.stdout.fileno())
-        try:
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-                stream.writelines(files.encoded(chunks))
-        except OSError as error:
-            if sys.platform == "win32" and error.errno == errno.EINVAL:  # This is how Windows reports a closed pipe.
-                raise BrokenPipeError from None
-            raise
+    return 2 if build.problems else answer.status
 
 
 def _fill_closed_streams() -> None:

@@ -1,63 +1,86 @@
-"""Lays a command's result out in the format asked for."""
+"""Lays an answer out in the format asked for, and writes it."""
 
 from __future__ import annotations
 
+import errno
+import os
 import sys
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
 
-from inspector.core.export import formats, text
-from inspector.core.records import Unseen
-from inspector.core.table import Table
+from inspector.cli.arguments import Invocation
+from inspector.core.analysis.build import Build
+from inspector.core.export import files, formats, text
+from inspector.core.model.phrases import first_of
+from inspector.core.questions import wording
+from inspector.core.questions.question import Answer
+from inspector.core.table.table import Table
+from inspector.processes import child
 
 _SHOWN_ITEMS = 3  # of a list in a record
+_ONE_ITEM_A_LINE = "referenced_by", "problems", "unseen"
 
 
-class Result(NamedTuple):
-    content: Table | str
-    shown: Sequence[str] = ()  # the columns for people; programs get them all
-    empty: str = ""  # said when there is no content
-    notes: Sequence[str] = ()
-    layout: str = "columns"  # or "records", "groups" or "grid"
-    headline: str = ""
-    appendix: tuple[str, Table] | None = None
-    status: int = 0
-    gaps: Sequence[Unseen] = ()  # what could not be read, or was not
-    problems: Sequence[str] = ()
-    needs_workers: bool = False  # to be written
+def write(answer: Answer, invocation: Invocation, build: Build) -> None:
+    if invocation.output:
+        # A snapshot may replace a snapshot, even one that it was made from.
+        is_snapshot = invocation.question.makes_snapshots and invocation.format == "json"
+        inputs = [source.path for source in build.all_sources if not (is_snapshot and source.is_snapshot)]
+        for_excel = invocation.format == "csv" and not isinstance(answer.content, str)
+        blocks = files.encoded(_render(answer, invocation.format, build, None), for_excel)
+        files.write_file(invocation.output, blocks, inputs, wording.flaw(build, is_snapshot))
+    elif sys.stdout.isatty():
+        chunks, encoding = (
+            _render(answer, invocation.format, build, os.get_terminal_size().columns),
+            sys.stdout.encoding,
+        )
+        sys.stdout.writelines(chunk.encode(encoding, "replace").decode(encoding) for chunk in chunks)
+        sys.stdout.flush()
+    else:
+        if len(answer.content) > 10_000:
+            child.widen(sys.stdout.fileno())
+        _pipe(files.encoded(_render(answer, invocation.format, build, None)))
 
 
-def on_terminal(output: str | None) -> bool:
-    return output in (None, "", "-") and sys.stdout.isatty()
+def _pipe(blocks: Iterator[bytes]) -> None:
+    try:
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            stream.writelines(blocks)
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # This is how Windows reports a closed pipe.
+            raise BrokenPipeError from None
+        raise
 
 
-def render(result: Result, format_name: str, width: int | None) -> Iterator[str]:
-    table = result.content
-    if isinstance(table, str):
-        yield table
+def _render(answer: Answer, format_name: str, build: Build, width: int | None) -> Iterator[str]:
+    if isinstance(answer.content, str):
+        yield answer.content
     elif format_name == "csv":
-        yield from formats.as_csv(table)
+        yield from formats.as_csv(answer.rows)
     elif format_name == "json":
-        yield from formats.as_json(table, result.gaps)
+        yield from formats.as_json(answer.rows, answer.gaps)
     elif format_name == "markdown":
-        yield from _markdown(result, table)
-    elif len(table):
-        layouts = {"columns": text.as_text, "records": _records, "groups": _groups, "grid": _grid}
-        yield from layouts[result.layout](text.for_people(table, result.shown), width)
-        if result.headline:
-            yield f"\n{result.headline}\n"
+        yield from _markdown(answer, build.problems)
+    elif len(answer.content):
+        rows = text.for_people(answer.content, answer.shown)
+        if answer.layout == "columns":  # To fit a terminal, all rows must be known first.
+            yield from text.as_text(rows.whole() if width else rows, width)
+        else:
+            yield from {"records": _records, "groups": _groups, "grid": _grid}[answer.layout](rows.whole(), width)
+        if answer.conclusion:
+            yield f"\n{answer.conclusion}\n"
 
 
-def _markdown(result: Result, table: Table) -> Iterator[str]:
-    if headline := result.headline if len(table) else result.empty:
-        yield f"**{text.markdown_text(headline)}**\n\n"
-    yield from (f"> {text.markdown_text(note)}\n\n" for note in (*result.notes, *result.problems))
+def _markdown(answer: Answer, problems: list[str]) -> Iterator[str]:
+    table = answer.rows.whole()
+    if conclusion := answer.conclusion if len(table) else answer.empty:
+        yield f"**{text.markdown_text(conclusion)}**\n\n"
+    yield from (f"> {text.markdown_text(note)}\n\n" for note in (*answer.notes, *problems))
     if len(table):
-        yield from text.as_markdown(text.for_people(table, result.shown))
-        if result.appendix:
-            title, appendix = result.appendix
+        yield from text.as_markdown(text.for_people(table, answer.shown))
+        if answer.appendix:
+            title, appendix = answer.appendix
             yield f"\n**{title}**\n\n"
-            yield from text.as_markdown(text.for_people(appendix, list(appendix.columns)), most=10)
+            yield from text.as_markdown(text.for_people(appendix, appendix.names), most=10)
 
 
 def _wrapped(line: str, indent: int, width: int | None) -> str:
@@ -73,30 +96,23 @@ def _records(table: Table, width: int | None) -> Iterator[str]:
     title, *fields = table.columns
     margin = max((len(name.replace("_", " ")) for name in fields), default=0)
     for index, row in enumerate(table):
-        lines = ["\n" * bool(index), _wrapped(text.cell(row[title]), 4, width)]
+        lines = ["\n" if index else "", _wrapped(text.cell(row[title]), 4, width)]
         for name in fields:
-            values = (
-                row[name]
-                if name in ("referenced_by", "problems", "unseen")
-                else [row[name]] * (row[name] not in (None, []))
-            )
-            more = len(values) - _SHOWN_ITEMS
-            for number, value in enumerate(values[:_SHOWN_ITEMS] + [f"and {more:,} more"] * (more > 0)):
+            if row[name] in (None, []):
+                continue
+            values = first_of(row[name], _SHOWN_ITEMS) if name in _ONE_ITEM_A_LINE else [row[name]]
+            for number, value in enumerate(values):
                 label = "" if number else name.replace("_", " ")
                 lines.append(_wrapped(f"  {label:{margin}}  {text.cell(value)}", margin + 4, width))
         yield "".join(lines)
 
 
 def _groups(table: Table, width: int | None) -> Iterator[str]:
-    from inspector.core.analysis.missing.groups import LINE_SEPARATOR
-
     for row in table:
         yield _wrapped(f"{row['count']:>6,}  {text.cell(row['family'])}  [{row['cause']}]", 8, width)
-        yield from (
-            _wrapped(" " * 10 + text.cell(line), 12, width)
-            for line in row["description"].split(LINE_SEPARATOR)
-            if line != row["family"]
-        )
+        for line in row["lines"]:
+            if line.text != row["family"]:
+                yield _wrapped(" " * 10 + text.cell(line.text), 12, width)
 
 
 def _grid(table: Table, width: int | None) -> Iterator[str]:

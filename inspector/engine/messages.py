@@ -2,28 +2,36 @@
 
 from array import array
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
-from inspector.core.address import Address
+from inspector.core.analysis.missing.fix import Fix
+from inspector.core.analysis.missing.products import Line
+from inspector.core.model.address import Address
+from inspector.core.questions.question import Question
 
 PAGE_ROWS = 100
 SCRATCH_VARIABLE = "KINSPECT_SCRATCH"  # It names the window's folder for temporary files.
-# Requests wait only for those of their own lane, so that an export never holds up the filter.
-QUICK, TABLES, FILES, CONTEXT = "quick", "tables", "files", "context"
 
 
-class Request(NamedTuple):
-    number: int
-    channel: str  # a newer request on a channel makes the older ones pointless
-    lane: str
-    method: str
-    arguments: tuple[Any, ...]
+class Lane(Enum):
+    """Requests wait only for those of their own lane, so that an export never holds up the filter."""
+
+    QUICK = auto()
+    TABLES = auto()
+    FILES = auto()
+    EXCERPTS = auto()
 
 
-class Reply(NamedTuple):
-    number: int
-    value: Any = None
-    error: str | None = None
+class OutlineKind(Enum):
+    TREE = auto()
+    MISSING = auto()
+
+
+class MapKind(Enum):
+    HEATMAP = auto()
+    GRID = auto()
 
 
 class Progress(NamedTuple):
@@ -90,6 +98,7 @@ class Row(NamedTuple):
     tooltip: str = ""
     has_children: bool = False
     style: str = ""  # "section", "spills", "muted" or "group"
+    lines: Sequence[Line] = ()  # that describe a group
 
 
 class Page(NamedTuple):
@@ -110,9 +119,8 @@ class Outline(NamedTuple):
 
 
 class TableSpec(NamedTuple):
-    name: str
-    option: str
-    query: str
+    question: Question
+    shown: tuple[str, ...] = ()  # fewer columns than the answer's
     sort: Sort = Sort()
 
 
@@ -167,6 +175,7 @@ class Block(NamedTuple):
     code: list[Runs] = []  # noqa: RUF012
     table: list[list[str]] = []  # noqa: RUF012
     marked_row: int = -1
+    numeric: Sequence[bool] = ()  # for each column of the table
 
 
 class Details(NamedTuple):
@@ -175,4 +184,127 @@ class Details(NamedTuple):
     symbol: str = ""
     can_fix: bool = False
     can_unfold: bool = False
-    context_at: int = 0  # where the blocks that need a file read again belong
+    excerpts_at: int = 0  # where the blocks that need a file read again belong
+
+
+class Branch(NamedTuple):
+    """The rows under a node of an outline, or under all."""
+
+    kind: OutlineKind
+    query: str
+    address: Address | None = None
+
+
+class Cells(NamedTuple):
+    kind: MapKind
+    spec: MapSpec
+
+
+Exportable = Branch | Cells | TableSpec
+Result = TypeVar("Result")
+
+
+class Request(Generic[Result]):
+    """Something that the window asks of the engine."""
+
+    lane: ClassVar[Lane] = Lane.QUICK
+
+
+@dataclass(frozen=True)
+class GetOutline(Request[Outline]):
+    kind: OutlineKind
+    query: str
+    sort: Sort
+    expanded: set[Address] | None  # With None, as much is opened as fits on a screen.
+    selected: Address | None
+
+
+@dataclass(frozen=True)
+class GetChildren(Request[Page]):
+    branch: Branch
+    sort: Sort
+    offset: int
+
+
+@dataclass(frozen=True)
+class GetMap(Request[Map]):
+    cells: Cells
+
+
+@dataclass(frozen=True)
+class GetAddress(Request[Address | None]):
+    cells: Cells
+    cell: int
+
+
+@dataclass(frozen=True)
+class GetCell(Request[int | None]):
+    cells: Cells
+    address: Address
+
+
+@dataclass(frozen=True)
+class HasSiblings(Request[bool]):
+    address: Address
+
+
+@dataclass(frozen=True)
+class GetTablePage(Request[TablePage]):
+    spec: TableSpec
+    offset: int
+    lane = Lane.TABLES
+
+
+@dataclass(frozen=True)
+class GetDetails(Request[Details]):
+    query: str
+    address: Address
+    depth: int
+
+
+@dataclass(frozen=True)
+class GetExcerpts(Request[list[Block]]):
+    address: Address
+    lane = Lane.EXCERPTS
+
+
+@dataclass(frozen=True)
+class GetFix(Request[Fix]):
+    branch: Branch
+    lane = Lane.FILES
+
+
+@dataclass(frozen=True)
+class SetBlockSize(Request[None]):
+    block_size: int
+
+
+@dataclass(frozen=True)
+class Export(Request[int]):
+    """Its result is the number of rows."""
+
+    path: str
+    content: Exportable
+    lane = Lane.FILES
+
+
+@dataclass(frozen=True)
+class SaveSnapshot(Request[int]):
+    path: str
+    lane = Lane.FILES
+
+
+class Asked(NamedTuple):
+    number: int
+    channel: str  # A newer request on a channel makes the older ones pointless.
+    request: Request[Any]
+
+
+class Reply(NamedTuple):
+    number: int
+    value: Any = None
+    error: str | None = None
+
+
+class Cancel:
+    """Stop the job that is running, and drop those that wait."""

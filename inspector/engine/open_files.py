@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from inspector.core.loading import inputs
 from inspector.core.loading.inputs import Input
-from inspector.core.records import Source
+from inspector.core.model.records import Source
 from inspector.engine.messages import Change, Session
 
 

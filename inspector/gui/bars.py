@@ -4,31 +4,26 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QProgressBar, QStatusBar, QWidget
 
-from inspector.core import query
-from inspector.core.errors import InputError
 from inspector.core.export.cells import printable
 from inspector.core.export.text import elided
+from inspector.core.model.errors import InputError
+from inspector.core.model.phrases import first_of
+from inspector.core.table import query
 from inspector.engine.messages import Finished, Progress
-from inspector.gui import theme, widgets
-from inspector.gui.shared import Shared
+from inspector.gui.view_state import ViewState
+from inspector.gui.widgets import controls, theme
 
-FILTER_HELP = """\
-gemm float  —  names with both words
--cutlass  —  without this word
-"blend<float, 4>"  —  this exact text
-/exec.*Cuda/  —  a regular expression
-spills>0 regs>=128 spills=unknown  —  also stores, loads, stack, shared, code, size, copies, occupancy
-arch:sm_90 kind:kernel  —  also source, member, family, cause, status, change"""
+FILTER_HELP = "\n".join(f"{example}  —  {meaning}" for example, meaning in query.EXAMPLES.items())
 _SHOWN_PROBLEMS = 4
 
 
 class FilterBox(QLineEdit):
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, state: ViewState) -> None:
         super().__init__()
-        self._shared = shared
+        self._state = state
         self.setAccessibleName("Filter")
         self.setPlaceholderText("Filter: text, /regex/, spills>0, arch:sm_90, -word")
-        self.setToolTip(widgets.tooltip(FILTER_HELP))
+        self.setToolTip(controls.tooltip(FILTER_HELP))
         self.setClearButtonEnabled(True)
         self.textChanged.connect(self._apply)
 
@@ -36,10 +31,10 @@ class FilterBox(QLineEdit):
         try:
             query.parse(text)
         except InputError as error:
-            self._shared.said.emit(str(error))
+            self._state.said.emit(str(error))
         else:
-            self._shared.said.emit("")
-            self._shared.set_query(text)
+            self._state.said.emit("")
+            self._state.set_query(text)
 
 
 class Banner(QWidget):
@@ -47,21 +42,20 @@ class Banner(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.label = widgets.plain_label()
+        self.label = controls.plain_label()
         self.label.setWordWrap(True)
         self.label.setAccessibleName("Problems")
         self.label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(10, 4, 4, 4)
         layout.addWidget(self.label, 1)
-        layout.addWidget(widgets.button("✕", "Dismiss the message", self.hide), alignment=Qt.AlignmentFlag.AlignTop)
+        layout.addWidget(controls.button("✕", "Dismiss the message", self.hide), alignment=Qt.AlignmentFlag.AlignTop)
         self.hide()
 
     def report(self, problems: list[str]) -> None:
         lines = [printable(elided(problem, 400)) for problem in problems]
-        more = len(lines) - _SHOWN_PROBLEMS
-        self.label.setText("\n".join(lines[:_SHOWN_PROBLEMS] + [f"and {more:,} more"] * (more > 0)))
-        self.label.setToolTip(widgets.tooltip("\n".join(lines[:40])))
+        self.label.setText("\n".join(first_of(lines, _SHOWN_PROBLEMS)))
+        self.label.setToolTip(controls.tooltip("\n".join(lines[:40])))
         self.setVisible(bool(problems))
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -70,24 +64,24 @@ class Banner(QWidget):
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, shared: Shared) -> None:
+    def __init__(self, state: ViewState) -> None:
         super().__init__()
-        self._client = shared.client
+        self._client = state.client
         self._is_cancelling = False
-        self.message = widgets.ElidedLabel()
+        self.message = controls.ElidedLabel()
         self.progress = QProgressBar(textVisible=False)
         self.progress.setMaximumSize(220, 14)
         self.progress.setAccessibleName("Progress")
-        self.cancel_button = widgets.button("Cancel", "Stop reading (Esc)", self.cancel)
+        self.cancel_button = controls.button("Cancel", "Stop reading (Esc)", self.cancel)
         self.setContentsMargins(6, 0, 0, 0)
         self.setMinimumHeight(self.cancel_button.sizeHint().height() + 6)
         self.addWidget(self.message, 1)
         self.addPermanentWidget(self.progress)
         self.addPermanentWidget(self.cancel_button)
         self._set_busy(False)
-        shared.said.connect(self.say)
-        shared.client.progressed.connect(self._progressed)
-        shared.client.finished.connect(self.finished)
+        state.said.connect(self.say)
+        state.client.progressed.connect(self._progressed)
+        state.client.finished.connect(self.finished)
 
     @property
     def is_busy(self) -> bool:

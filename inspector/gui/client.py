@@ -11,11 +11,22 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from inspector.core.loading import worker
-from inspector.engine.messages import QUICK, SCRATCH_VARIABLE, Change, Finished, Overview, Progress, Reply, Request
+from inspector.engine.messages import (
+    SCRATCH_VARIABLE,
+    Asked,
+    Cancel,
+    Change,
+    Finished,
+    Overview,
+    Progress,
+    Reply,
+    Request,
+    Result,
+)
 from inspector.gui.scratch import Scratch
+from inspector.processes import child
 
-_Callback = Callable[[Any], None]
+_Callback = Callable[[Any], object]
 
 
 class Client(QObject):
@@ -38,8 +49,8 @@ class Client(QObject):
     def _start(self) -> None:
         self.jobs = 0
         self._waiting.clear()
-        self._outgoing: SimpleQueue[Request | None] = SimpleQueue()
-        self.process = worker.start("inspector.engine.server", quiet=False, **{SCRATCH_VARIABLE: self.scratch.path})
+        self._outgoing: SimpleQueue[Asked | Change | Cancel | None] = SimpleQueue()
+        self.process = child.start("inspector.engine.server", quiet=False, **{SCRATCH_VARIABLE: self.scratch.path})
         threading.Thread(target=self._read, args=(self.process,), daemon=True).start()
         threading.Thread(target=self._write, args=(self.process, self._outgoing), daemon=True).start()
 
@@ -52,11 +63,11 @@ class Client(QObject):
             self._received.emit(process, None)
 
     @staticmethod
-    def _write(process: "subprocess.Popen[bytes]", outgoing: "SimpleQueue[Request | None]") -> None:
+    def _write(process: "subprocess.Popen[bytes]", outgoing: "SimpleQueue[Asked | Change | Cancel | None]") -> None:
         assert process.stdin
         with contextlib.suppress(OSError), process.stdin:
-            while request := outgoing.get():
-                pickle.dump(request, process.stdin, pickle.HIGHEST_PROTOCOL)
+            while (message := outgoing.get()) is not None:
+                pickle.dump(message, process.stdin, pickle.HIGHEST_PROTOCOL)
                 process.stdin.flush()
 
     @property
@@ -66,16 +77,14 @@ class Client(QObject):
     def ask(
         self,
         channel: str,
-        method: str,
-        *arguments: Any,
-        then: _Callback,
-        lane: str = QUICK,
-        otherwise: _Callback | None = None,
+        request: Request[Result],
+        then: Callable[[Result], object],
+        otherwise: Callable[[str], object] | None = None,
     ) -> None:
         """`then` gets the answer and `otherwise` an error, unless the channel has been asked something newer."""
         number = next(self._numbers)
         self._waiting[channel] = number, then, otherwise
-        self._outgoing.put(Request(number, channel, lane, method, arguments))
+        self._outgoing.put(Asked(number, channel, request))
 
     def forget(self, prefix: str) -> None:
         """Ignore the answers that are still to come on these channels."""
@@ -84,11 +93,11 @@ class Client(QObject):
     def change(self, change: Change) -> None:
         """Start a job."""
         self.jobs += 1
-        self._outgoing.put(Request(0, "", "", "change", (change,)))
+        self._outgoing.put(change)
         self.progressed.emit(Progress(-1, "Reading"))
 
     def cancel(self) -> None:
-        self._outgoing.put(Request(0, "", "", "cancel", ()))
+        self._outgoing.put(Cancel())
 
     def _dispatch(self, process: "subprocess.Popen[bytes]", message: Any) -> None:
         if process is not self.process or self._closed:

@@ -30,9 +30,9 @@ def _run(files: list[str], screenshot: str | None) -> int:
     from PySide6.QtGui import QImageWriter
     from PySide6.QtWidgets import QApplication
 
-    from inspector.core.errors import InputError
     from inspector.core.export.files import write_file
-    from inspector.gui.heat_image import encoded_image
+    from inspector.core.model.errors import InputError
+    from inspector.gui.widgets.heat_image import encoded_image
     from inspector.gui.window import TITLE, Window
 
     application = QApplication(sys.argv[:1])
@@ -49,11 +49,11 @@ def _run(files: list[str], screenshot: str | None) -> int:
     application.setStyle("Fusion")  # the one style that follows our palettes on every system
     window = Window()
     window.show()
-    window.open(files)
+    window.commands.open(files)
     if not screenshot:
         return application.exec()
     timer = QTimer(interval=150)
-    timer.timeout.connect(lambda: window.shared.client.is_idle and application.exit())
+    timer.timeout.connect(lambda: window.state.client.is_idle and application.exit())
     timer.start()
     application.exec()
     problems = window.banner.label.text().splitlines()
@@ -61,7 +61,7 @@ def _run(files: list[str], screenshot: str | None) -> int:
         write_file(screenshot, [encoded_image(window.grab().toImage(), image_format)], files)
     except InputError as error:
         problems.append(str(error))
-    window.shared.client.close()
+    window.state.client.close()
     for problem in problems:
         print(f"kernel-inspector: {problem}", file=sys.stderr)
     return 2 if problems else 0

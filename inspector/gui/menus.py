@@ -4,26 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar
+from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
 
 from inspector import __version__
 from inspector.core.export.cells import printable
 from inspector.engine.messages import Change
-from inspector.gui import resources, theme, welcome, widgets
+from inspector.gui import resources
 from inspector.gui.bars import FILTER_HELP
-from inspector.gui.table_panel import TablePanel
-
-if TYPE_CHECKING:
-    from inspector.gui.window import Window
+from inspector.gui.commands import Commands
+from inspector.gui.panels import welcome
+from inspector.gui.panels.question import QuestionPanel
+from inspector.gui.widgets import controls, theme
 
 
 class Menus:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: QMainWindow, commands: Commands) -> None:
+        self._window, self._commands = window, commands
         self._need_sources: list[QAction] = []
         bar = window.menuBar()
         self._file(bar.addMenu("&File"))
@@ -33,11 +33,11 @@ class Menus:
         self.tools = QToolBar("Tools", movable=False)
         self.tools.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.tools.addActions([self.open, self.compare])
-        self.tools.addWidget(window.filter)
+        self.tools.addWidget(commands.filter)
         window.addToolBar(self.tools)
 
     def update(self) -> None:
-        overview = self._window.shared.overview
+        overview = self._commands.state.overview
         self.tools.setVisible(bool(overview.sources))
         self.compare.setText("Stop Co&mparing" if overview.comparing else "Co&mpare…")
         self._forget_folders.setVisible(bool(overview.session.library_folders))
@@ -50,42 +50,45 @@ class Menus:
         action = menu.addAction(text)
         action.setShortcut(QKeySequence(keys))
         action.triggered.connect(lambda: act())
-        self._need_sources += [action] * needs_sources
+        if needs_sources:
+            self._need_sources.append(action)
         return action
 
     def _file(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
-        self.open = add("&Open…", window.choose_files, "Ctrl+O", False)
-        add("Open &Folder…", window.choose_folder, "Ctrl+Shift+O", False)
+        commands, add = self._commands, partial(self._add, menu)
+        self.open = add("&Open…", commands.choose_files, "Ctrl+O", False)
+        add("Open &Folder…", commands.choose_folder, "Ctrl+Shift+O", False)
         recent = menu.addMenu("Open &Recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
         examples = menu.addMenu("Open Ex&ample")
         for title in resources.EXAMPLES:
-            self._add(examples, title, partial(window.open_example, title), needs_sources=False)
+            self._add(examples, title, partial(commands.open_example, title), needs_sources=False)
         menu.addSeparator()
-        self.compare = add("Co&mpare…", window.toggle_comparing, "Ctrl+D")
-        add("Add &Library Folder…", window.choose_library_folder)
-        self._forget_folders = add("Forget Library Folders", lambda: window.shared.client.change(Change(folders=[])))
-        add("Reloa&d", window.reload, "F5", False)
+        self.compare = add("Co&mpare…", commands.toggle_comparing, "Ctrl+D")
+        add("Add &Library Folder…", commands.choose_library_folder)
+        self._forget_folders = add("Forget Library Folders", lambda: commands.state.client.change(Change(folders=[])))
+        add("Reloa&d", commands.reload, "F5", False)
         menu.addSeparator()
-        add("&Export Panel as CSV…", window.export_focused, "Ctrl+E")
-        add("Save Heatmap as &Image…", window.workbench.heatmap.save_image, "Ctrl+Shift+E")
-        add("&Save Snapshot…", window.save_snapshot, "Ctrl+S")
+        add("&Export Panel as CSV…", commands.export_focused, "Ctrl+E")
+        add("Save Heatmap as &Image…", commands.workbench.heatmap.save_image, "Ctrl+Shift+E")
+        add("&Save Snapshot…", commands.save_snapshot, "Ctrl+S")
         menu.addSeparator()
-        add("&Close Source", window.workbench.sources.close_chosen, "Ctrl+W")
-        add("Close All", window.close_all, "Ctrl+Shift+W")
-        add("&Quit", window.close, "Ctrl+Q", False)
+        add("&Close Source", commands.workbench.sources.close_chosen, "Ctrl+W")
+        add("Close All", commands.close_all, "Ctrl+Shift+W")
+        add("&Quit", self._window.close, "Ctrl+Q", False)
 
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in welcome.recent_files():
-            self._add(menu, printable(path).replace("&", "&&"), partial(self._window.open, [path]), needs_sources=False)
+            self._add(
+                menu, printable(path).replace("&", "&&"), partial(self._commands.open, [path]), needs_sources=False
+            )
         menu.addSeparator()
         self._add(menu, "Clear", lambda: QSettings().remove("recent"), needs_sources=False)
 
     def _edit(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
-        bench = window.workbench
+        commands, add = self._commands, partial(self._add, menu)
+        bench = commands.workbench
         copies = [
             add("&Copy Demangled Name", bench.details.copy_name, "Ctrl+C"),
             add("Copy &Mangled Symbol", bench.details.copy_symbol, "Ctrl+Shift+C"),
@@ -93,20 +96,20 @@ class Menus:
         ]
         bench.tree.menu_requested.connect(lambda popup: popup.addActions(copies[:2]))
         bench.missing.menu_requested.connect(lambda popup: popup.addActions(copies))
-        add("&Paste Log", window.paste, "Ctrl+V", False)
+        add("&Paste Log", commands.paste, "Ctrl+V", False)
         menu.addSeparator()
-        add("&Filter", lambda: window.filter.setFocus(Qt.FocusReason.ShortcutFocusReason), "Ctrl+F")
-        add("Cancel, or Clear the Filter", window.escape, "Esc", False)
+        add("&Filter", lambda: commands.filter.setFocus(Qt.FocusReason.ShortcutFocusReason), "Ctrl+F")
+        add("Cancel, or Clear the Filter", commands.escape, "Esc", False)
 
     def _view(self, menu: QMenu) -> None:
-        bench, add = self._window.workbench, partial(self._add, menu)
+        bench, add = self._commands.workbench, partial(self._add, menu)
         panels = {
             "&Tree": bench.tree, "&Heatmap": bench.heatmap, "&Missing": bench.missing, "&Details": bench.details,
-            "&Spills": bench.spills, "&Occupancy": bench.occupancy, "Si&zes": bench.sizes_table,
-            "&Will It Run?": bench.compat, "&Changes": bench.changes, "So&urces": bench.sources,
+            **{title: panel for title, panel in bench.questions.items() if not panel.tab.is_about_links},
+            "So&urces": bench.sources,
         }  # fmt: skip
         for number, (title, panel) in enumerate(panels.items(), 1):
-            add(title, partial(bench.reveal, panel), f"Ctrl+{number % 10}")
+            add(title, partial(bench.reveal, panel), f"Ctrl+{number % 10}" if number <= 10 else "")
         menu.addSeparator()
         sorting = menu.addMenu("Sort &By")
         sorting.aboutToShow.connect(lambda: self._fill_sorting(sorting))
@@ -115,15 +118,15 @@ class Menus:
         themes = menu.addMenu("Th&eme")
         group = QActionGroup(themes)
         for name in theme.THEMES:
-            action = self._add(themes, name, partial(self._window.set_theme, name), needs_sources=False)
+            action = self._add(themes, name, partial(self._commands.set_theme, name), needs_sources=False)
             action.setCheckable(True)
             action.setChecked(name == QSettings().value("theme", theme.THEMES[0]))
             group.addAction(action)
 
     def _fill_sorting(self, menu: QMenu) -> None:
-        bench = self._window.workbench
-        panel = self._window.focused_panel()
-        sortable = panel if isinstance(panel, TablePanel) else bench.tree
+        bench = self._commands.workbench
+        panel = self._commands.focused_panel()
+        sortable = panel if isinstance(panel, QuestionPanel) else bench.tree
         menu.clear()
         for column, title in enumerate(sortable.column_titles()):
             self._add(menu, title, partial(sortable.sort_by, column), needs_sources=False)
@@ -131,5 +134,5 @@ class Menus:
     def _help(self, menu: QMenu) -> None:
         about = f"Kernel Inspector {__version__}\nFor those who maintain CUDA, HIP and C++ libraries."
         for title, text, keys in (("&Filter Syntax", FILTER_HELP, "F1"), ("&About", about, "")):
-            show = partial(QMessageBox.about, self._window, title.replace("&", ""), widgets.tooltip(text))
+            show = partial(QMessageBox.about, self._window, title.replace("&", ""), controls.tooltip(text))
             self._add(menu, title, show, keys, needs_sources=False)

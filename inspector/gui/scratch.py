@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from PySide6.QtCore import QObject, Signal
 
-from inspector.core.errors import describe
 from inspector.core.loading.streams import Spooler
+from inspector.core.model.errors import describe
 
 
 class Scratch(QObject):

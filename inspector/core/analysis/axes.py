@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.core.arch import natural
-from inspector.core.columns import factorize
+from inspector.core.model.arch import natural
 from inspector.core.names.labels import distinguish, sibling_labels
 from inspector.core.names.spelling import plain_type
 from inspector.core.names.structure import parse
-from inspector.core.search import Indexes, Searchable
+from inspector.core.table.columns import factorize
+from inspector.core.table.search import Indexes, Searchable
 
 FAMILY, INSTANTIATION, ARCH, SOURCE, ARGUMENT = "family", "instantiation", "arch", "source", "argument"
 _NO_ARGUMENT = "(none)"

@@ -4,23 +4,16 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
-from inspector.core.analysis.advice import briefly
 from inspector.core.analysis.diff import changed_pairs
-from inspector.core.analysis.kernels import Merged, spill_total
+from inspector.core.analysis.kernels import Merged
 from inspector.core.analysis.rules import Rules
-from inspector.core.functions import UNDETERMINED_STACK, Function
 from inspector.core.loading.naming import Names
+from inspector.core.model.figures import BY_LIMIT, FIGURES, UNDETERMINED_STACK, Function, value_of
+from inspector.core.model.phrases import counted
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.records import Unseen
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family")
-_FIGURE_OF = {
-    "max-spill-bytes": "spills",
-    "max-registers": "registers",
-    "max-stack-bytes": "stack",
-    "baseline": "spills",
-}
 
 
 class Verdict(NamedTuple):
@@ -58,19 +51,19 @@ class Checker:
                     self._violation(rule, row.symbol, row.arch, value, limit)
                 # A callee's registers and stack are counted in those of its kernel.
                 elif value is None and (row.kind != "device" or rule == "max-spill-bytes"):
-                    self._unseen(rule, row, "AMD spills are counted in registers" if spill_total(row) else None)
+                    self._unseen(rule, row, "AMD spills are counted in registers" if value_of(row, "spills") else None)
 
     def baseline(self, old: Merged, new: Merged) -> None:
         for before, after in changed_pairs(old, new):
             limits = self._limits_of(after) if after else None
             if after is None or limits is None:
                 continue
-            was, now = spill_total(before) if before else 0, spill_total(after)
+            was, now = value_of(before, "spills") if before else 0, value_of(after, "spills")
             if was is not None and now is not None and now > was:
                 self._violation("baseline", after.symbol, after.arch, now, was)
-        unknown_before = {(stable_symbol(row.symbol), row.arch) for row in old.rows if spill_total(row) is None}
+        unknown_before = {(stable_symbol(row.symbol), row.arch) for row in old.rows if value_of(row, "spills") is None}
         for row in new.rows:
-            now = spill_total(row)
+            now = value_of(row, "spills")
             if now == 0 or self._limits_of(row) is None:
                 continue
             if now is None:
@@ -85,14 +78,9 @@ class Checker:
         reasons = Counter(row["detail"] for row in unchecked if self._limits(row["family"], None) is not None)
         self.blind_spots += [f"no-missing: {count:,} symbols are unchecked. {why}" for why, count in reasons.items()]
 
-    def unread(self, parts: list[Unseen]) -> None:
-        """An exception that ignores every family on an architecture also excuses what was not read for it."""
-        counting = [part for part in parts if not part.arch or self._limits("", part.arch) is not None]
-        self.blind_spots += briefly(counting)
-
     def verdict(self) -> Verdict:
         unknown = [
-            f"{rule}: {_FIGURE_OF[rule]} unknown for {count:,} function{'s' * (count > 1)}, "
+            f"{rule}: {FIGURES[BY_LIMIT.get(rule, 'spills')].words[-1]} unknown for {counted(count, 'function')}, "
             f"such as {self._examples[rule, why]}: {why}"
             for (rule, why), count in self._unknown.items()
         ]
@@ -101,13 +89,14 @@ class Checker:
 
 
 def _value(rule: str, row: Function, limit: int) -> int | None:
-    if rule == "max-registers":
-        return row.registers
+    """What a limit is held against. It is None if the input does not show whether the limit is kept."""
     if rule == "max-stack-bytes":
         if row.note == UNDETERMINED_STACK and (row.stack_bytes or 0) <= limit:  # Its own frame is only a lower bound.
             return None
         return max((size for size in (row.stack_bytes, row.total_stack_bytes) if size is not None), default=None)
-    total = spill_total(row)
-    if total and row.spill_store_bytes is None:  # AMD: each spilled register takes at least four bytes
+    total = value_of(row, BY_LIMIT[rule])
+    if (
+        rule == "max-spill-bytes" and total and row.spill_store_bytes is None
+    ):  # AMD: each spilled register takes at least four bytes
         return 4 * total if 4 * total > limit else None
     return total

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import cache
 
-from inspector.core.arch import ptx_last
-from inspector.core.gpus import runs_on
 from inspector.core.loading.naming import Names
-from inspector.core.records import Source
-from inspector.core.table import Table
+from inspector.core.model.arch import ptx_last
+from inspector.core.model.gpus import runs_on
+from inspector.core.model.records import Source
+from inspector.core.table.table import Table
 
 COLUMNS = ("symbol", "name", "family", "status", "arch", "available", "source")
 _ORDER = ("none", None, "jit", "native")
@@ -43,9 +43,3 @@ def compat(sources: Sequence[Source], names: Names, gpu: str) -> Table:
         for symbol, archs in kernels.items()
     ]
     return Table.of(COLUMNS, sorted(rows, key=lambda row: (_ORDER.index(row[3]), row[1], row[0])))
-
-
-def headline(table: Table, gpu: str) -> str:
-    count = table.columns["status"].count
-    text = f"On {gpu}: {count('native'):,} native, {count('jit'):,} by PTX JIT, {count('none'):,} with no image"
-    return text + (f", {count(None):,} unknown (a log or snapshot does not list PTX)." if count(None) else ".")

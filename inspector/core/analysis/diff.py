@@ -6,34 +6,28 @@ from itertools import count, zip_longest
 from operator import attrgetter
 from typing import Any
 
-from inspector.core.analysis.kernels import Merged, spill_total
-from inspector.core.arch import natural
-from inspector.core.columns import Choice, occurring
-from inspector.core.functions import Function
+from inspector.core.analysis.kernels import Merged
 from inspector.core.loading.naming import Names
+from inspector.core.model.arch import natural
+from inspector.core.model.figures import COMPARED, DELTAS, Function, value_of
 from inspector.core.names.spelling import stable_symbol
-from inspector.core.table import Row, Table
+from inspector.core.table.columns import Choice, occurring
+from inspector.core.table.table import Table
 
-FIGURES = (
-    "spill_store_bytes", "spill_load_bytes", "vgpr_spills", "sgpr_spills", "stack_bytes", "total_stack_bytes",
-    "registers", "shared_bytes", "code_bytes",
-)  # fmt: skip
-# In the order in which a growth counts as a regression.
-DELTAS = ("spills", "stack_bytes", "registers", "shared_bytes", "code_bytes")
 COLUMNS = (
-    "symbol", "name", "family", "kind", "arch", "change", *(f"delta_{name}" for name in DELTAS),
-    *(f"{side}_{name}" for name in FIGURES for side in ("old", "new")),
+    "symbol", "name", "family", "kind", "arch", "change", *DELTAS,
+    *(f"{side}_{name}" for name in COMPARED for side in ("old", "new")),
 )  # fmt: skip
-SHOWN = ("change", "kind", "arch", *(f"delta_{name}" for name in DELTAS), "name")
+_NOT_ADDITIVE = "registers", "shared_bytes"  # Those of a new kernel take nothing from the other kernels.
 Pair = tuple[Function | None, Function | None]
-_figures = attrgetter(*FIGURES)
+_figures = attrgetter(*COMPARED)
 
 
 def changed_pairs(old: Merged, new: Merged) -> list[Pair]:
     """The old and the new row of each function that was added, removed or changed."""
     symbols = {*occurring(old.rows.stored["symbol"]), *occurring(new.rows.stored["symbol"])}
     stable = dict(zip(symbols, map(stable_symbol, symbols), strict=True))
-    stated = [name for name in ("arch", *FIGURES) if name in old.rows.stored or name in new.rows.stored]
+    stated = [name for name in ("arch", *COMPARED) if name in old.rows.stored or name in new.rows.stored]
     keyed = []
     for rows in (old.rows, new.rows):
         keys = zip(map(stable.__getitem__, rows.column("symbol")), *map(rows.column, stated), strict=True)
@@ -71,7 +65,7 @@ def _differ(first: Function, second: Function) -> bool:
 
 
 def _measures(row: Function | None) -> tuple[int | None, ...]:
-    return (spill_total(row), *(getattr(row, name) for name in DELTAS[1:])) if row else (0,) * len(DELTAS)
+    return tuple(value_of(row, column) for column in DELTAS.values()) if row else (0,) * len(DELTAS)
 
 
 def _badness(row: Function) -> tuple[int, ...]:
@@ -88,8 +82,10 @@ def diff(pairs: list[Pair], names: Names) -> Table:
             None if a is None or b is None else b - a for a, b in zip(_measures(old), _measures(new), strict=True)
         ]
         if not (old and new):
-            deltas[2:4] = None, None  # a new kernel's registers and shared memory take nothing from the others
-        figures = [getattr(side, name, None) for name in FIGURES for side in (old, new)]
+            deltas = [
+                None if name in _NOT_ADDITIVE else delta for name, delta in zip(DELTAS.values(), deltas, strict=True)
+            ]
+        figures = [getattr(side, name, None) for name in COMPARED for side in (old, new)]
         change = "changed" if old and new else "added" if new else "removed"
         arch = row.arch or (old.arch if old else None)
         rows.append((row.symbol, names.name[row.symbol], names.family[row.symbol], row.kind, arch, change,
@@ -110,7 +106,7 @@ def with_missing(changes: Table, old: dict[str, tuple[str, str, str]], new: dict
 
 
 def by_family(changes: Table) -> Table:
-    summed = [f"delta_{name}" for name in DELTAS]
+    summed = list(DELTAS)
     totals: dict[str, Counter[str]] = {}
     for row in changes:
         total = totals.setdefault(row["family"], Counter())
@@ -121,26 +117,3 @@ def by_family(changes: Table) -> Table:
         for family, total in sorted(totals.items(), key=lambda item: ([-item[1][name] for name in summed], item[0]))
     ]
     return Table.of(("family", "added", "removed", "changed", *summed), rows)
-
-
-def in_words(row: Row) -> str:
-    pairs = {
-        name.removesuffix("_bytes").replace("_", " "): (row[f"old_{name}"], row[f"new_{name}"]) for name in FIGURES
-    }
-    return ", ".join(
-        f"{name} {old:,} → {new:,}" for name, (old, new) in pairs.items() if old != new and None not in (old, new)
-    )
-
-
-def headline(changes: Table) -> str:
-    columns = changes.columns
-    counts = Counter(zip((kind == "missing" for kind in columns["kind"]), columns["change"], strict=True))
-    if not counts:
-        return "No changes."
-    more = sum((delta or 0) > 0 for delta in columns["delta_spills"])
-    less = sum((delta or 0) < 0 for delta in columns["delta_spills"])
-    text = ", ".join(f"{counts[False, change]:,} {change}" for change in ("changed", "added", "removed"))
-    text += f"; {more:,} spill more, {less:,} spill less."
-    if counts[True, "added"] or counts[True, "removed"]:
-        text += f" Missing symbols: {counts[True, 'added']:,} new, {counts[True, 'removed']:,} gone."
-    return text

@@ -5,39 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from inspector.core.analysis.axes import ARCH, Axis
-from inspector.core.arch import natural
-from inspector.core.search import Indexes, Mask, Numbers
-from inspector.core.table import Table
+from inspector.core.model.arch import natural
+from inspector.core.table.search import Indexes, Mask, Numbers
+from inspector.core.table.table import Table
 
 _MOST_COLUMNS = 40
 _OTHERS = "(others)"
-
-
-class Metric(NamedTuple):
-    title: str
-    unit: str
-    combine: str = "highest"  # or "lowest", "total" or "change"
-
-
-METRICS = {
-    "spills": Metric("Spills", "bytes stored and loaded"),
-    "stores": Metric("Spill stores", "bytes"),
-    "loads": Metric("Spill loads", "bytes"),
-    "registers": Metric("Registers", "registers"),
-    "stack": Metric("Stack frame", "bytes"),
-    "shared": Metric("Shared memory", "bytes"),
-    "size": Metric("Size", "bytes", "total"),
-    "occupancy": Metric("Occupancy", "percent", "lowest"),
-    "args": Metric("Argument count", "arguments"),
-    "copies": Metric("Functions", "functions", "total"),
-}
-CHANGES = {
-    "delta_spills": Metric("Change in spills", "bytes", "change"),
-    "delta_registers": Metric("Change in registers", "registers", "change"),
-    "delta_stack_bytes": Metric("Change in stack", "bytes", "change"),
-    "delta_shared_bytes": Metric("Change in shared memory", "bytes", "change"),
-    "delta_code_bytes": Metric("Change in code size", "bytes", "change"),
-}
 
 
 class Heatmap(NamedTuple):
@@ -59,16 +32,21 @@ class Heatmap(NamedTuple):
         ]
         width = len(self.columns)
         columns: dict[str, Any] = {label: cells[at::width] for at, label in enumerate(self.columns)}
-        return Table({corner + " " * (corner in columns): self.rows, **columns})
+        if corner in columns:  # Two columns cannot share a name.
+            corner += " "
+        return Table({corner: self.rows, **columns})
 
 
-def heatmap(figures: Numbers, metric: Metric, down: Axis, across: Axis, across_key: str) -> Heatmap:
-    """`figures` and the axes' codes have one element a function; there is at least one."""
+def heatmap(figures: Numbers, rollup: str, down: Axis, across: Axis, across_key: str) -> Heatmap:
+    """`figures` and the axes' codes have one element a function; there is at least one.
+
+    `rollup` is that of the figure, or "change" for the growth of one.
+    """
     across = _ordered_columns(across, by_name=across_key == ARCH)
     width, height = len(across.labels), len(down.labels)
     unknown = np.isnan(figures)
-    badness = -figures if metric.combine == "lowest" else figures
-    if metric.combine == "change":  # any growth outranks any drop, and a large drop a small one
+    badness = -figures if rollup == "lowest" else figures
+    if rollup == "change":  # any growth outranks any drop, and a large drop a small one
         badness = np.where(figures > 0, figures, -figures / (1 + np.abs(figures)))
     badness = np.where(unknown, -np.inf, badness)
     cells = down.codes * width + across.codes
@@ -80,12 +58,12 @@ def heatmap(figures: Numbers, metric: Metric, down: Axis, across: Axis, across_k
     counts = np.bincount(cells, minlength=width * height)
     incomplete = np.bincount(cells, unknown, width * height) > 0
     values = np.where(counts > 0, figures[worst], np.nan)
-    if metric.combine == "total":
+    if rollup == "total":
         values += np.bincount(cells, np.nan_to_num(figures), width * height) - np.nan_to_num(values)
         highest = np.nan_to_num(values)
     values[incomplete & (values == 0)] = np.nan  # zero must mean that there is none
     by_row = highest.reshape(height, width)
-    first = by_row.sum(axis=1) if metric.combine == "total" else by_row.max(axis=1)
+    first = by_row.sum(axis=1) if rollup == "total" else by_row.max(axis=1)
     doubtful = incomplete.reshape(height, width).any(axis=1)
     order = np.lexsort(
         (~doubtful, -np.nan_to_num(values).reshape(height, width).sum(axis=1), -np.maximum(first, -1e300))
@@ -105,4 +83,7 @@ def _ordered_columns(axis: Axis, by_name: bool) -> Axis:
         kept.sort(key=lambda code: (axis.labels[code].startswith(("(", "compute")), natural(axis.labels[code])))
     places = np.full(len(axis.labels), len(kept))
     places[kept] = np.arange(len(kept))
-    return Axis([axis.labels[code] for code in kept] + [_OTHERS] * (len(kept) < len(axis.labels)), places[axis.codes])
+    labels = [axis.labels[code] for code in kept]
+    if len(kept) < len(axis.labels):
+        labels.append(_OTHERS)
+    return Axis(labels, places[axis.codes])

@@ -5,23 +5,36 @@ from itertools import chain, compress, count, repeat
 from operator import eq, itemgetter, ne
 from typing import Any, NamedTuple
 
-from inspector.core.arch import natural
-from inspector.core.columns import Choice, Column, coded, distinct, in_order, mapped, occurring, perhaps_repeated, plain
-from inspector.core.functions import FIGURES, IDENTITY_FIELDS, SPILLS, Function, Functions
 from inspector.core.loading.naming import Names
+from inspector.core.model.arch import natural
+from inspector.core.model.figures import FIGURES, IDENTITY_FIELDS, SPILLS, STATED, Function, total
+from inspector.core.model.functions import Functions
+from inspector.core.model.records import Findings, Source
 from inspector.core.names.spelling import key
 from inspector.core.names.structure import parse
-from inspector.core.records import Findings, Source
-from inspector.core.table import Table
+from inspector.core.table.columns import (
+    Choice,
+    Column,
+    coded,
+    distinct,
+    in_order,
+    mapped,
+    occurring,
+    perhaps_repeated,
+    plain,
+)
+from inspector.core.table.table import Table
 
-COLUMNS = (
+# Programs may count on the places of these columns. Figures that are not named here follow them.
+_FIRST_COLUMNS = (
     "symbol", "name", "family", "kind", "arch", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes",
     "spill_load_bytes", "shared_bytes", "code_bytes", "vgpr_spills", "sgpr_spills", "copies", "source", "member",
     "callee_spill_bytes", "scalar_registers", "max_threads", "barriers", "argument_count", "log", "log_line", "note",
 )  # fmt: skip
+COLUMNS = tuple(dict.fromkeys((*_FIRST_COLUMNS, *Function._fields[:IDENTITY_FIELDS])))
 SOURCE_SEPARATOR = "; "
 Labels = tuple[str, ...]
-_MUST_AGREE = itemgetter(*map(Function._fields.index, ("arch", *FIGURES)))
+_MUST_AGREE = itemgetter(*map(Function._fields.index, ("arch", *(name for name in STATED if FIGURES[name].must_agree))))
 _IDENTITY = Function._fields[:IDENTITY_FIELDS]
 
 
@@ -117,10 +130,6 @@ def _repeats(rows: Functions) -> Iterator[tuple[int, int]]:
     return compress(zip(suspects, firsts, strict=True), map(ne, suspects, firsts))
 
 
-def _total(values: tuple[int | None, ...]) -> int | None:
-    return None if values.count(None) == len(values) else sum(filter(None, values))
-
-
 def _completed(merged: Merged) -> Merged:
     """Fold each row of a log into the row of another source that agrees with it."""
     rows, sources, logs = list(merged.rows), list(plain(merged.sources)), list(plain(merged.logs))
@@ -156,7 +165,7 @@ def _agree(first: Function, second: Function) -> bool:
 
 
 def _additions(host: Function, row: Function) -> dict[str, Any]:
-    fields = "arch", "kind", *FIGURES
+    fields = "arch", "kind", *STATED
     return {f: getattr(row, f) for f in fields if getattr(host, f) is None and getattr(row, f) is not None}
 
 
@@ -174,11 +183,6 @@ def table(merged: Merged, names: Names) -> Table:
     return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes", "sources"))
 
 
-def spill_total(row: Function) -> int | None:
-    """Bytes stored and loaded or, for AMD code, registers spilled."""
-    return _total((row.spill_store_bytes, row.spill_load_bytes, row.vgpr_spills, row.sgpr_spills))
-
-
 def unknown_spills(rows: Functions) -> Iterator[bool]:
     return map(eq, rows.fields(*SPILLS), repeat((None,) * len(SPILLS)))
 
@@ -192,6 +196,5 @@ def spilling(merged: Merged) -> Merged:
 
 
 def worst_first(kernels: Table) -> Table:
-    figures = kernels.only((*SPILLS, "stack_bytes"))
-    keys = [(-(_total(row[:-1]) or 0), -(row[-1] or 0)) for row in zip(*figures.columns.values(), strict=True)]
+    keys = [(-(total(row[:-1]) or 0), -(row[-1] or 0)) for row in kernels.fields(*SPILLS, "stack_bytes")]
     return kernels.take(sorted(range(len(keys)), key=keys.__getitem__))

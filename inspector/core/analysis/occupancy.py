@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from inspector.core.arch import target
-from inspector.core.errors import InputError
-from inspector.core.table import Table
+from inspector.core.model.arch import target
+from inspector.core.model.errors import InputError
+from inspector.core.table.table import Table
 
 _WARP = 32
 _MOST_THREADS, _MOST_REGISTERS = 1024, 255
@@ -90,8 +90,7 @@ def with_occupancy(kernels: Table, block_size: int, dynamic_shared_bytes: int = 
     """The table with the columns of Occupancy added. They are null for device functions and AMD code."""
     if not 1 <= block_size <= _MOST_THREADS:
         raise InputError(f"a block has 1 to {_MOST_THREADS:,} threads, not {block_size:,}")
-    wanted = kernels.only(("kind", "arch", "registers", "shared_bytes", "barriers", "max_threads")).columns.values()
-    rows = list(zip(*wanted, strict=True))
+    rows = list(kernels.fields("kind", "arch", "registers", "shared_bytes", "barriers", "max_threads"))
     places = {row: place for place, row in enumerate(set(rows))}
     distinct = []
     for kind, arch, registers, own, barriers, bound in places:

@@ -4,9 +4,8 @@ import fnmatch
 import re
 from typing import Any, NamedTuple
 
-from inspector.core.errors import InputError, describe
-
-LIMITS = ("max-spill-bytes", "max-registers", "max-stack-bytes")
+from inspector.core.model.errors import InputError, describe
+from inspector.core.model.figures import BY_LIMIT
 
 
 class Override(NamedTuple):
@@ -65,12 +64,12 @@ def _wildcard(text: str) -> re.Pattern[str]:
 
 
 def _limits(entry: dict[str, Any]) -> dict[str, int]:
-    return {key: entry[key] for key in LIMITS if key in entry}
+    return {key: entry[key] for key in BY_LIMIT if key in entry}
 
 
 def _check_keys(entry: dict[str, Any], others: dict[str, type]) -> None:
     """A misspelt limit must not pass as no limit."""
-    types = {**dict.fromkeys(LIMITS, int), **others}
+    types = {**dict.fromkeys(BY_LIMIT, int), **others}
     words = {int: "a whole number from 0", bool: "true or false", str: "text", list: "written [[exception]]"}
     for key, value in entry.items():
         if key not in types:

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from inspector.core.columns import Choice, coded, distinct, mapped, plain
-from inspector.core.functions import Function, Functions
 from inspector.core.loading.naming import Names
+from inspector.core.model.figures import Function
+from inspector.core.model.functions import Functions
+from inspector.core.model.records import Extents, Source
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.readers.reading import UNPACKED
-from inspector.core.records import Extents, Source
-from inspector.core.table import Table
+from inspector.core.table.columns import Choice, coded, distinct, mapped, plain
+from inspector.core.table.table import Table
 
-GROUPINGS = ("family", "kernel", "arch", "source", "member", "category", "duplicates")
 HOST = "host code and other data"
 
 
@@ -77,8 +77,9 @@ def _named(pieces: Table, names: Names) -> Table:
 def _grouped(pieces: list[Table], by: str) -> Table:
     totals: dict[str | None, list[int]] = {}
     for table in pieces:
-        columns = table.only(("name" if by == "kernel" else by, "size_bytes", "stored_bytes", "kind")).columns
-        for key, size, stored, kind in zip(*columns.values(), strict=True):
+        for key, size, stored, kind in table.fields(
+            "name" if by == "kernel" else by, "size_bytes", "stored_bytes", "kind"
+        ):
             total = totals.get(key) or totals.setdefault(key, [0, 0, 0])
             total[0] += size
             total[1] += stored
@@ -98,7 +99,7 @@ def _duplicates(pieces: Table) -> Table:
     copies: dict[tuple[Any, ...], list[tuple[int, int]]] = {}
     names = {}
     wanted = "symbol", "name", "arch", "source", "kind", "code_bytes", "size_bytes", "stored_bytes"
-    for symbol, name, arch, source, kind, code, size, stored in zip(*pieces.only(wanted).columns.values(), strict=True):
+    for symbol, name, arch, source, kind, code, size, stored in pieces.fields(*wanted):
         if kind:
             # Private functions of two files may share a name by chance; copies also share their length.
             key = stable[symbol], arch, source, code if stable[symbol] != symbol else None

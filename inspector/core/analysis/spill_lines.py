@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from inspector.core.loading.naming import Names
-from inspector.core.records import Source, SpillLine
-from inspector.core.table import Table
+from inspector.core.model.records import Source, SpillLine
+from inspector.core.table.table import Table
 
 COLUMNS = ("symbol", "name", "family", "arch", "file", "line", "spill_store_bytes", "spill_load_bytes", "source")
 

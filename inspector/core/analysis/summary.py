@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from inspector.core.analysis import kernels, symbols
-from inspector.core.arch import ptx_last
-from inspector.core.columns import distinct
-from inspector.core.records import Source
-from inspector.core.table import Table
+from inspector.core.model.arch import ptx_last
+from inspector.core.model.records import Source
+from inspector.core.table.columns import distinct
+from inspector.core.table.table import Table
 
 COLUMNS = (
     "source", "format", "file_bytes", "members", "kernels", "functions", "rows", "spilling", "spills_unknown",

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from inspector.core import packed, records
-from inspector.core.columns import plain
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Described, Names
-from inspector.core.records import Source
-from inspector.core.table import Table
+from inspector.core.model import records
+from inspector.core.model.records import Source
+from inspector.core.table import name_blocks
+from inspector.core.table.columns import plain
+from inspector.core.table.table import Table
 
 _COLUMNS = "symbol", "name", "family", "defined", "source", "member", "side", "kind", "binding"
 _ALL_FLAGS = range(128)
@@ -24,6 +24,8 @@ _BINDINGS = [
                                  (records.WEAK, "weak")) if flags & bit), "global")
     for flags in _ALL_FLAGS
 ]  # fmt: skip
+_BY_FLAGS: dict[str, Sequence[Any]] = {"defined": _DEFINED, "kind": _KINDS, "binding": _BINDINGS}
+_PLACES = "source", "member", "side"
 
 
 class Listing(NamedTuple):
@@ -76,30 +78,34 @@ def table(listed: Sequence[Listing], names: Names, loader: Loader, query: str = 
     return _table(listed, *names.describe(_chunks(listed), loader))
 
 
-class Stream(Table):
-    """A table only for writing out: workers name and format its rows, and nothing holds them all.
+class Stream:
+    """Rows that workers name and format as they are written out, so that no process holds them all."""
 
-    Its columns have one row without a name for each kind of symbol, which is enough to lay them out.
-    """
-
-    def __init__(self, listed: Sequence[Listing], names: Names, loader: Loader) -> None:
-        kinds = [(listing, bytes(set(listing.flags))) for listing in listed]
-        samples = [listing._replace(symbols=[""] * len(flags), flags=flags) for listing, flags in kinds]
-        blanks = [""] * sum(len(flags) for _, flags in kinds)
-        super().__init__(_table(samples, blanks, blanks).columns)
-        self._chunks, self._names, self._loader = _chunks(listed), names, loader
+    def __init__(
+        self, listed: Sequence[Listing], names: Names, loader: Loader, columns: Iterable[str] = _COLUMNS
+    ) -> None:
+        self._listed, self._names, self._loader = listed, names, loader
+        self.names = list(columns)
 
     def __len__(self) -> int:
-        return sum(map(len, self._chunks))
+        return sum(len(listing.flags) for listing in self._listed)
 
-    def only(self, names: Iterable[str]) -> Table:
-        narrower = copy(self)
-        narrower.stored = narrower.columns = super().only(names).columns  # type: ignore[assignment]
-        return narrower
+    def occurring(self, name: str) -> Sequence[Any]:
+        if name in _BY_FLAGS:
+            return [_BY_FLAGS[name][flags] for listing in self._listed for flags in set(listing.flags)]
+        if name in _PLACES:
+            return [getattr(listing, name) for listing in self._listed if listing.flags]
+        return [""]  # The names are texts, of lengths that are not known yet.
+
+    def only(self, names: Iterable[str]) -> Stream:
+        return Stream(self._listed, self._names, self._loader, names)
 
     def by_blocks(self, function: Callable[[Table], str]) -> Iterator[str]:
-        work = partial(_written, function, list(self.columns))
-        return chain.from_iterable(self._names.each(self._chunks, work, self._loader, "family" in self.columns))
+        work = partial(_written, function, self.names)
+        return chain.from_iterable(self._names.each(_chunks(self._listed), work, self._loader, "family" in self.names))
+
+    def whole(self) -> Table:
+        return table(self._listed, self._names, self._loader).only(self.names)
 
 
 def _written(function: Callable[[Table], str], columns: list[str], chunk: _Chunk, described: Described) -> list[str]:
@@ -116,9 +122,9 @@ def _table(listed: Iterable[Listing], names: Sequence[str], families: Sequence[s
     for listing in listed:
         columns["symbol"] += listing.symbols
         flags += listing.flags
-        for name in ("source", "member", "side"):
+        for name in _PLACES:
             columns[name] += [getattr(listing, name)] * len(listing.flags)
-    for name, values in (("defined", _DEFINED), ("kind", _KINDS), ("binding", _BINDINGS)):
+    for name, values in _BY_FLAGS.items():
         columns[name] = list(map(values.__getitem__, flags))
     return Table({**columns, "name": names, "family": families})
 
@@ -127,8 +133,8 @@ def _chunks(listed: Iterable[Listing]) -> list[_Chunk]:
     chunks: list[_Chunk] = []
     for listing in listed:
         start = 0
-        for symbols in packed.in_blocks(listing.symbols):
-            if not chunks or len(chunks[-1]) + len(symbols) > packed.BLOCK:
+        for symbols in name_blocks.in_blocks(listing.symbols):
+            if not chunks or len(chunks[-1]) + len(symbols) > name_blocks.BLOCK:
                 chunks.append(_Chunk())
             chunks[-1].add(listing._replace(symbols=symbols, flags=listing.flags[start : start + len(symbols)]))
             start += len(symbols)
@@ -140,8 +146,9 @@ def _other_listings(source: Source) -> Iterator[Listing]:
     device: dict[tuple[str | None, str | None], dict[str, int]] = {}
     for symbol, kind, member in source.findings.functions.fields("symbol", "kind", "member"):
         is_mention = source.is_loose_text and not kind
-        flags = records.CODE | records.KERNEL * (kind == "kernel")
-        flags |= records.UNSTATED if is_mention else records.DEFINED
+        flags = records.DEFINED_KERNEL if kind == "kernel" else records.DEFINED_FUNCTION
+        if is_mention:
+            flags = records.CODE | records.UNSTATED
         device.setdefault((member, None if is_mention else "device"), {})[symbol] = flags
     for table in source.findings.tables:
         if table.platform == "cuda":

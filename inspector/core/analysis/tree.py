@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.core.address import DEVICE, Address
+from inspector.core.model.address import DEVICE, Address
+from inspector.core.model.figures import FIGURES, Shown, shown_in
 from inspector.core.names.labels import sibling_labels
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import parse, scopes_of
-from inspector.core.search import Indexes, Mask, Numbers, Searchable
-from inspector.core.table import Table
+from inspector.core.table.search import Indexes, Mask, Numbers
+from inspector.core.table.table import Table
 
-# The worst of each is rolled up, but sizes are added.
-FIGURES = ("spills", "registers", "stack", "shared", "size")
+COLUMNS = shown_in(Shown.TREE)
 
 
 class Node(NamedTuple):
@@ -45,7 +45,7 @@ class Level(NamedTuple):
 class Tree:
     def __init__(self, section: str, table: Table) -> None:
         self.section, self.table = section, table
-        self.search = Searchable(table.columns)
+        self.search = table.search
         families, family_codes = self.search.labels("family")
         paths = list(map(tuple, map(scopes_of, families)))
         by_path = sorted(range(len(paths)), key=paths.__getitem__)
@@ -136,12 +136,10 @@ class Tree:
         if len(starts):
             covered, offsets = slice(low[0], high[-1]), low - low[0]
             columns["count"] = np.maximum(np.add.reduceat(starts_symbol[covered], offsets, dtype=float), 1)
-            for name in FIGURES if self.section == DEVICE else ():
+            for name in COLUMNS if self.section == DEVICE else ():
                 values = self.search.figure(name)[self._order[places[covered]]]
-                columns[name] = np.fmax.reduceat(values, offsets)
-                if name == "size":
-                    columns[name] = np.add.reduceat(np.nan_to_num(values), offsets) + columns[name] * 0
-                elif name == "spills":
+                columns[name] = _rolled_up(values, offsets, FIGURES[name].rollup)
+                if name == "spills":
                     columns["incomplete"] = np.logical_or.reduceat(np.isnan(values), offsets).astype(float)
         # Unknown figures go last, whichever way the sort runs.
         keys = columns.get(sort, np.zeros(len(starts)))
@@ -172,7 +170,7 @@ class Tree:
                     _whole_label(label, columns["name"][row]),
                 )
         has_children = not is_leaf and (not address.symbol or (self.section == DEVICE and end - start > 1))
-        figures = tuple(float(level.columns[name][index]) if name in level.columns else np.nan for name in FIGURES)
+        figures = tuple(float(level.columns[name][index]) if name in level.columns else np.nan for name in COLUMNS)
         incomplete = "incomplete" in level.columns and bool(level.columns["incomplete"][index])
         return Node(address, label, int(level.columns["count"][index]), figures, incomplete, has_children, row)
 
@@ -181,6 +179,14 @@ class Tree:
         rows = self.rows(Address(self.section, scopes), family_only=True).tolist()
         names = list(dict.fromkeys(map(self.table.columns["name"].__getitem__, rows)))
         return {name: label or name for name, label in zip(names, sibling_labels(names), strict=True)}
+
+
+def _rolled_up(values: Numbers, offsets: Indexes, rollup: str) -> Numbers:
+    """One number for the values from each offset to the next. It is unknown only if they all are."""
+    worst: Numbers = (np.fmin if rollup == "lowest" else np.fmax).reduceat(values, offsets)
+    if rollup == "total":
+        return np.where(np.isnan(worst), np.nan, np.add.reduceat(np.nan_to_num(values), offsets))
+    return worst
 
 
 def _whole_label(path: str, name: str) -> str:

@@ -5,12 +5,12 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 
-from inspector.core.errors import InputError, describe
 from inspector.core.loading import jobs
-from inspector.core.paths import descriptor_of
+from inspector.core.model.errors import InputError, describe
+from inspector.core.model.paths import descriptor_of
+from inspector.core.model.records import Wanted
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part
-from inspector.core.records import Wanted
 
 _OWN_ENDINGS = ".csv", ".json", ".md", ".svg"
 _partial_files: set[str] = set()

@@ -7,8 +7,8 @@ from operator import itemgetter
 from typing import Any
 
 from inspector.core.export.cells import Lines, as_texts
-from inspector.core.records import Unseen
-from inspector.core.table import Table
+from inspector.core.model.records import Unseen
+from inspector.core.table.table import Rows
 
 SCHEMA = 1
 _FORMULA_STARTS = frozenset("=+-@＝＋－＠")
@@ -23,7 +23,7 @@ def _csv_cells(values: list[Any]) -> list[str]:
     texts, joined = as_texts(values, _plain)
     if not _FORMULA_STARTS.isdisjoint(map(_first_character, map(str.lstrip, texts))):
         texts = [
-            "'" * (text.lstrip()[:1] in _FORMULA_STARTS and type(value) not in (int, float)) + text
+            f"'{text}" if text.lstrip()[:1] in _FORMULA_STARTS and type(value) not in (int, float) else text
             for text, value in zip(texts, values, strict=True)
         ]
     # Excel splits at semicolons in much of the world.
@@ -35,19 +35,19 @@ def _csv_cells(values: list[Any]) -> list[str]:
     ]
 
 
-def as_csv(table: Table) -> Iterator[str]:
+def as_csv(table: Rows) -> Iterator[str]:
     """RFC 4180. The csv module scans each character of each cell, which for long names takes ten times as long."""
-    yield ",".join(_csv_cells(list(table.stored))) + "\r\n"
-    yield from table.by_blocks(Lines(dict.fromkeys(table.stored, _csv_cells), ",", "\r\n"))
+    yield ",".join(_csv_cells(table.names)) + "\r\n"
+    yield from table.by_blocks(Lines(dict.fromkeys(table.names, _csv_cells), ",", "\r\n"))
 
 
 def _json_members(key: str, values: list[Any]) -> list[str]:
     return [key + (json.encoder.encode_basestring_ascii if type(v) is str else json.dumps)(v) for v in values]
 
 
-def as_json(table: Table, gaps: Sequence[Unseen] = ()) -> Iterator[str]:
+def as_json(table: Rows, gaps: Sequence[Unseen] = ()) -> Iterator[str]:
     """One row a line, so that a saved table diffs well. What was not read follows the rows."""
-    formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.stored}
+    formats = {name: partial(_json_members, f"{json.dumps(name)}: ") for name in table.names}
     blocks = table.by_blocks(Lines(formats, ", ", "}", start=",\n{"))
     yield f'{{"schema": {SCHEMA}, "rows": [' + next(blocks, "").removeprefix(",")
     yield from blocks

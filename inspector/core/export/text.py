@@ -3,28 +3,30 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
-from inspector.core.columns import occurring
 from inspector.core.export.cells import Lines, as_texts, printable
-from inspector.core.table import Table
+from inspector.core.model.figures import DELTAS, FIGURES
+from inspector.core.table.table import Rows, Table
 
 _HEADINGS = {
-    "registers": "regs", "spill_store_bytes": "stores", "spill_load_bytes": "loads", "argument_count": "args",
-    "vgpr_spills": "VGPR spills", "sgpr_spills": "SGPR spills", "stored_bytes": "stored", "blocks_per_sm": "blocks",
-    "block_size": "block", "registers_fewer": "regs fewer", "next_occupancy": "gives", "percent": "%",
-    "file_bytes": "bytes", "spills_unknown": "unknown", "delta_registers": "Δ regs",
+    "blocks_per_sm": "blocks", "block_size": "block", "registers_fewer": "regs fewer", "next_occupancy": "gives",
+    "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
+    **{column: figure.heading for column, figure in FIGURES.items()},
+    **{delta: f"Δ {FIGURES[column].heading}" for delta, column in DELTAS.items()},
 }  # fmt: skip
+_LINE_NUMBERS = "line", "log_line"
 _QUIET_IF_SAME = ("source", "kind", "member", "side")
 _NARROWEST = 24  # a column is never squeezed below this
 _WIDEST_PADDING = 200
 _MARKDOWN_ROWS = 20
 _MARKDOWN_WIDTH = 120
 UNKNOWN = "–"
+AnyRows = TypeVar("AnyRows", bound=Rows)
 
 
 def heading(column: str) -> str:
-    return _HEADINGS.get(column) or column.removesuffix("_bytes").replace("delta_", "Δ ").replace("_", " ")
+    return _HEADINGS.get(column) or column.removesuffix("_bytes").replace("_", " ")
 
 
 def cell(value: Any, column: str = "") -> str:
@@ -36,7 +38,9 @@ def cell(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if value is None:
         return UNKNOWN
-    return f"{value:+,}" if value and column.startswith("delta_") else str(value) if "line" in column else f"{value:,}"
+    if column in _LINE_NUMBERS:
+        return str(value)
+    return f"{value:+,}" if value and column in DELTAS else f"{value:,}"
 
 
 def elided(text: str, width: int) -> str:
@@ -46,12 +50,12 @@ def elided(text: str, width: int) -> str:
     return f"{text[: width - 1 - tail]}…{text[len(text) - tail :]}"
 
 
-def for_people(table: Table, shown: Sequence[str]) -> Table:
+def for_people(table: AnyRows, shown: Sequence[str]) -> AnyRows:
     """Without the columns that say nothing."""
 
     def is_quiet(name: str) -> bool:
-        values = occurring(table.stored[name])
-        if name.startswith("delta_"):
+        values = table.occurring(name)
+        if name in DELTAS:
             return not any(values)
         if name == "copies":
             return set(values) == {1}
@@ -64,12 +68,13 @@ def is_numeric(values: Any) -> bool:
     return type(next((value for value in values if value is not None), 0)) in (int, float)
 
 
-def as_text(table: Table, width: int | None = None, verbatim: bool = False) -> Iterator[str]:
+def as_text(table: Rows, width: int | None = None, verbatim: bool = False) -> Iterator[str]:
     """With `width`, the widest columns are shortened to fit. `verbatim` keeps the columns' names as they are."""
-    columns = {name: occurring(column) for name, column in table.stored.items()}
+    columns = {name: table.occurring(name) for name in table.names}
     titles = [printable(name if verbatim else heading(name)) for name in columns]
     sides = ["right" if is_numeric(values) else "left" for values in columns.values()]
-    sides[-1] = sides[-1].replace("left", "")
+    if sides[-1] == "left":
+        sides[-1] = ""  # Nothing follows it, so it needs no padding.
     widths = [
         _width(title, name, values) if side or width else 0
         for title, side, (name, values) in zip(titles, sides, columns.items(), strict=True)

@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from inspector.core.errors import EXPECTED, InputError, describe
 from inspector.core.loading import streams
-from inspector.core.paths import is_stream
+from inspector.core.model.errors import EXPECTED, InputError, describe
+from inspector.core.model.paths import is_stream
+from inspector.core.model.records import Source
 from inspector.core.readers import formats, selection
-from inspector.core.records import Source
 
 Signature = tuple[int, ...] | None
 _NOT_SEARCHED = ".git", ".hg", ".svn", "__pycache__"

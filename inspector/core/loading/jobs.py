@@ -3,11 +3,11 @@
 from contextlib import ExitStack
 from typing import BinaryIO, NamedTuple
 
-from inspector.core.errors import describe, is_debugging
+from inspector.core.model.errors import describe, is_debugging
+from inspector.core.model.records import Findings, Wanted
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part, Reading, in_runs, joined
 from inspector.core.readers.span import Span
-from inspector.core.records import Findings, Wanted
 
 _SHARED_FROM = 2 << 20  # fewer bytes than this are read on the spot
 _BATCH_BYTES = 32 << 20

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from inspector.core import limits
 from inspector.core.loading import inputs, jobs, streams
 from inspector.core.loading.inputs import Input
-from inspector.core.loading.pool import HEAVY_BYTES, Call, Crash, Pool
+from inspector.core.model import limits
+from inspector.core.model.records import Findings, Source, Wanted
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part
-from inspector.core.records import Findings, Source, Wanted
+from inspector.processes.pool import HEAVY_BYTES, Call, Pool
+from inspector.processes.worker import Crash
 
 if TYPE_CHECKING:
     from tempfile import TemporaryDirectory
 
 Progress = Callable[[float, str], None]  # the fraction done and what is being done
 
-_LIGHT_BYTES = 512 << 10
+_IN_PROCESS_BYTES = 512 << 10
 _BYTES_PER_WORKER = 1 << 20
 _LARGE_LOG_BYTES = 16 << 20
 _EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
@@ -97,9 +98,9 @@ class Loader:
         are_logs = {number: _is_log(item.path) for number, item in enumerate(items) if not item.problem}
         total, only_logs = sum(item.size for item in items), all(are_logs.values())
         # No native code parses a log, and one log keeps only one process busy.
-        light = not self.isolated and (total < _LIGHT_BYTES or (only_logs and len(items) == 1))
+        in_process = not self.isolated and (total < _IN_PROCESS_BYTES or (only_logs and len(items) == 1))
         # A large log will need workers for its names, and they are best made while this process is small.
-        if are_logs and (not light or total > _LARGE_LOG_BYTES):
+        if are_logs and (not in_process or total > _LARGE_LOG_BYTES):
             count = len(are_logs) + total // _LARGE_LOG_BYTES if only_logs else 1 + total // _BYTES_PER_WORKER
             self.pool.prepare(count, None if only_logs else jobs.warm_up)
         for number, is_log in are_logs.items():
@@ -107,7 +108,7 @@ class Loader:
             allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
             part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
             arguments = [part], wanted, "" if is_log else self.scratch()
-            self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, light))
+            self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, in_process))
 
     def _submit(self, key: object, batch: jobs.Batch, wanted: Wanted) -> None:
         self.pool.submit(Call(key, jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_right
 
-from inspector.core import records
-from inspector.core.functions import Function, Functions
 from inspector.core.loading.naming import Names
+from inspector.core.model import records
+from inspector.core.model.figures import Function
+from inspector.core.model.functions import Functions
+from inspector.core.model.records import Findings, SymbolTable
 from inspector.core.names.structure import parse
-from inspector.core.records import Findings, SymbolTable
 
 _UNIQUE_SUFFIX = re.compile(r"(?:_\d+)+$")  # added by tools that need each name once
 

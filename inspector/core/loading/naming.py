@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 from typing import Any, Protocol, TypeVar
 
-from inspector.core.columns import Column, mapped
-from inspector.core.errors import Bug, InputError
 from inspector.core.loading.loader import Loader
-from inspector.core.loading.pool import Call, Crash
+from inspector.core.model.errors import Bug, InputError
 from inspector.core.names.demangle import demangle_all, is_tame
 from inspector.core.names.families import families
-from inspector.core.packed import BLOCK
+from inspector.core.table.columns import Column, mapped
+from inspector.core.table.name_blocks import BLOCK
+from inspector.processes.pool import Call
+from inspector.processes.worker import Crash
 
-_LIGHT_COUNT = 3000
+_IN_PROCESS_COUNT = 3000
 _MEMORY_LIMIT = 256 << 20  # a name can be built to expand without end
 _MOST_CRASHES = 3
 
@@ -62,11 +63,11 @@ class Names:
         with_families: bool = True,
     ) -> Iterator[Result]:
         """For each chunk in turn, what `work` makes of its names in the process that found them."""
-        is_small_job = not loader.pool.is_running and sum(map(len, chunks)) <= _LIGHT_COUNT
-        light = is_small_job and all(all(map(is_tame, chunk)) for chunk in chunks)
-        if not light:
+        is_small_job = not loader.pool.is_running and sum(map(len, chunks)) <= _IN_PROCESS_COUNT
+        in_process = is_small_job and all(all(map(is_tame, chunk)) for chunk in chunks)
+        if not in_process:
             loader.pool.prepare(len(chunks))
-        calls = (_call(chunk, work, with_families, light) for chunk in chunks)
+        calls = (_call(chunk, work, with_families, in_process) for chunk in chunks)
         for chunk, result in zip(chunks, loader.pool.in_order(calls), strict=True):
             if isinstance(result, Crash) and result.is_bug:
                 raise Bug(result.cause)
@@ -80,7 +81,7 @@ class Names:
             if is_tame(symbol):
                 result = _describe([symbol], _as_they_are, True)
             elif len(self.refused) < _MOST_CRASHES:
-                (result,) = loader.pool.in_order([_call([symbol], _as_they_are, True, light=False)])
+                (result,) = loader.pool.in_order([_call([symbol], _as_they_are, True, in_process=False)])
             if result is None or isinstance(result, Crash | InputError):
                 self.refused.append(symbol)
                 result = [symbol], [symbol]
@@ -94,8 +95,8 @@ def chunked(symbols: Sequence[str], loader: Loader) -> list[Sequence[str]]:
     return [symbols[start : start + size] for start in range(0, len(symbols), size)]
 
 
-def _call(chunk: Chunk, work: Callable[[Chunk, Described], Any], with_families: bool, light: bool) -> Call:
-    return Call(None, _describe, (chunk, work, with_families), light, memory_limit=_MEMORY_LIMIT)
+def _call(chunk: Chunk, work: Callable[[Chunk, Described], Any], with_families: bool, in_process: bool) -> Call:
+    return Call(None, _describe, (chunk, work, with_families), in_process, memory_limit=_MEMORY_LIMIT)
 
 
 def _as_they_are(chunk: Symbols, described: Described) -> Described:

@@ -3,9 +3,9 @@
 import os
 from typing import BinaryIO
 
-from inspector.core import limits
-from inspector.core.errors import InputError
-from inspector.core.paths import descriptor_of
+from inspector.core.model import limits
+from inspector.core.model.errors import InputError
+from inspector.core.model.paths import descriptor_of
 
 
 def label(path: str) -> str:

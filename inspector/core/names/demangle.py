@@ -8,15 +8,15 @@ from typing import NoReturn
 import pycxxfilt
 import stringzilla
 
-from inspector.core import limits
-from inspector.core.errors import InputError
-from inspector.core.patterns import lazy
+from inspector.core.model import limits
+from inspector.core.model.errors import InputError
+from inspector.core.model.patterns import Lazy
 
 _MANGLED = ("_Z", "__Z", "?")
-_DECORATED = lazy(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
-_CLONE = lazy(r"(?:\$\d+|@.*)$")  # ptxas numbers a function's clones; ELF appends versions
-_INTERNAL_NAMESPACE = lazy(r"_INTERNAL_(?<!\w_INTERNAL_)\w+::")  # a pattern that begins with text is found faster
-_BACK_REFERENCE = lazy(r"[ST][0-9A-Z]{0,3}_")
+_DECORATED = Lazy(r"__imp_(?=\?|_Z)|__nv_static_(\d{1,4})_")
+_CLONE = Lazy(r"(?:\$\d+|@.*)$")  # ptxas numbers a function's clones; ELF appends versions
+_INTERNAL_NAMESPACE = Lazy(r"_INTERNAL_(?<!\w_INTERNAL_)\w+::")  # a pattern that begins with text is found faster
+_BACK_REFERENCE = Lazy(r"[ST][0-9A-Z]{0,3}_")
 
 
 def demangle(symbol: str) -> str:

@@ -7,8 +7,8 @@ from operator import itemgetter
 
 import stringzilla
 
+from inspector.core.model.patterns import Lazy
 from inspector.core.names.structure import Structure, without_tags
-from inspector.core.patterns import lazy
 
 _STRING = "std::basic_string<char,std::char_traits<char>,std::allocator<char>>"
 _SYNONYMS = {
@@ -20,20 +20,20 @@ _SYNONYMS = {
     "std::string": _STRING,
     **{f"std::{kind}stream": f"std::basic_{kind}stream<char,std::char_traits<char>>" for kind in ("i", "o", "io")},
 }
-_SYNONYM = lazy("|".join(re.escape(text) + r"(?![\w:])" * text.startswith("std::s") for text in _SYNONYMS))
-_SPACE = lazy(r" (?:(?!\w)|(?<!\w ))")
-_LITERAL = lazy(r"([0-9](?<![\w$#].)[0-9]*+)[ul]++\b")  # it begins with a digit so that re can skip ahead
+_SYNONYM = Lazy("|".join(re.escape(text) + (r"(?![\w:])" if text.startswith("std::s") else "") for text in _SYNONYMS))
+_SPACE = Lazy(r" (?:(?!\w)|(?<!\w ))")
+_LITERAL = Lazy(r"([0-9](?<![\w$#].)[0-9]*+)[ul]++\b")  # it begins with a digit so that re can skip ahead
 _DIGITS = itemgetter(1)
-_GNU_LAMBDA = lazy(r"\{lambda(\([^{}]*\))#(\d+)\}")
-_ABI = lazy(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
+_GNU_LAMBDA = Lazy(r"\{lambda(\([^{}]*\))#(\d+)\}")
+_ABI = Lazy(r"__(?<=std::__)(?:cxx11|1|ndk1|debug|cxx1998)::")
 # Types that are the same on one platform and different on another, or differ only in sign.
 _LOOKALIKES = {"long long": "long", "signed char": "char", "unsigned char": "char", "char8_t": "char"}
-_LOOKALIKE = lazy(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
-_EACH_LOOKALIKE = {words: lazy(rf"{words}\b(?<!\w{words})") for words in _LOOKALIKES}
-_BEFORE_PART, _AFTER_PART = lazy(r"(?:[\w:]|signed |long )$"), lazy(r"\w| long")
-_NVCC_UNIT = lazy(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
+_LOOKALIKE = Lazy(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\b")
+_EACH_LOOKALIKE = {words: Lazy(rf"{words}\b(?<!\w{words})") for words in _LOOKALIKES}
+_BEFORE_PART, _AFTER_PART = Lazy(r"(?:[\w:]|signed |long )$"), Lazy(r"\w| long")
+_NVCC_UNIT = Lazy(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
 _LINK_HOOK = "__cudaRegisterLinkedBinary"
-_UNIT_FILE = lazy(r"_(\d{1,3})_(?=[A-Za-z_])")
+_UNIT_FILE = Lazy(r"_(\d{1,3})_(?=[A-Za-z_])")
 
 
 def canonical(name: str) -> str:

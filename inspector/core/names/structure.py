@@ -9,8 +9,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from inspector.core.limits import BRACKET_DEPTH
-from inspector.core.patterns import lazy
+from inspector.core.model.limits import BRACKET_DEPTH
+from inspector.core.model.patterns import Lazy
 
 ANONYMOUS = "(anonymous namespace)"
 _SKELETON_LENGTH = 4096  # longer ones are not names, and would be slow to reject
@@ -26,12 +26,12 @@ def _nested(depth: int) -> str:
 
 # The deep pattern takes a twentieth of a short run to compile, and few texts need it.
 _SHALLOW = 12
-_GROUPS = [lazy(rf"(([<({{]){_nested(depth)}[>)}}])") for depth in (_SHALLOW, BRACKET_DEPTH)]
+_GROUPS = [Lazy(rf"(([<({{]){_nested(depth)}[>)}}])") for depth in (_SHALLOW, BRACKET_DEPTH)]
 # Brackets that belong to an operator are swapped for control characters while a name is being cut.
 _HIDE = str.maketrans("<>()", "\1\2\3\4")
 _HIDDEN_ANONYMOUS = "\3anonymous_namespace\4"
-_OPERATOR = lazy(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)\n]|$)")
-_COMPARISON = lazy(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
+_OPERATOR = Lazy(r"operator(?<!\woperator)(?:\(\)|->\*?|<=>|<<=?|>>=?|[<>]=?)(?=[(<\[ ,>)\n]|$)")
+_COMPARISON = Lazy(r"->| (?:<<|>>|<=|>=|<) |(?<=[^>]) > (?=[\w(!-])(?!const\b|volatile\b)|\)(?:<<|>>|[<>]=?)\(")
 _SPECIAL = (
     r"(?:(?:construction )?vtable|VTT|typeinfo(?: name)?|guard variable|reference temporary(?: #\d+)?"
     r"|TLS \w+ function|thread-local \w+ routine) for |(?:(?:non-)?virtual|covariant return) thunk to "
@@ -45,10 +45,10 @@ _ENTITY = re.compile(
     rf"(?P<qualified>(?>(?:{_LEVEL}(?>\({_QUALIFIERS}|)::)*){_LEVEL})"
     rf"(?:(?P<parameters>\()(?P<qualifiers>{_QUALIFIERS})(?: \(| requires .*)?)?(?: \[clone .*)?"
 )
-_NOT_FAMILY = lazy(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")
+_NOT_FAMILY = Lazy(rf"\[abi:\w*\]|\({_QUALIFIERS}| $")
 _OPENER = re.compile("[<({]")
-_LAMBDA = lazy(r"\{|'lambda\d*'")
-_DATA_CLONE = lazy(r" \(\.[\w.]+\)$")
+_LAMBDA = Lazy(r"\{|'lambda\d*'")
+_DATA_CLONE = Lazy(r" \(\.[\w.]+\)$")
 
 
 class Scope(NamedTuple):
@@ -58,7 +58,7 @@ class Scope(NamedTuple):
     def __str__(self) -> str:
         if self.arguments is None:
             return self.name
-        return f"{self.name}{' ' * self.name.endswith('<')}<{', '.join(self.arguments)}>"
+        return f"{self.name}{(' ' if self.name.endswith('<') else '')}<{', '.join(self.arguments)}>"
 
 
 class Structure(NamedTuple):

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core import records
-from inspector.core.errors import InputError
+from inspector.core.model import records
+from inspector.core.model.errors import InputError
 from inspector.core.readers.span import Span
 from inspector.core.readers.strings import strings_at
 

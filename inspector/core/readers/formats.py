@@ -4,7 +4,7 @@ import json
 import re
 from importlib import import_module
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.readers.reading import Reading
 
 HEAD_BYTES = 4096
@@ -19,14 +19,14 @@ _BINARY = (
     (rb"\x50\xed\x55\xba", "containers.fatbin:read"),
     (rb"__CLANG_OFFLOAD_BUNDLE__[^a-z]|CCOB[\x01-\x09]\x00", "containers.bundle:read"),
     (rb"!<(?:arch|thin)>\n", "containers.ar:read"),
-    (rb"PK(?:\x03\x04|\x05\x06)", "containers.packed:read_zip"),
-    (rb"\x1f\x8b\x08|\xfd7zXZ\x00|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd", "containers.packed:read_compressed"),
+    (rb"PK(?:\x03\x04|\x05\x06)", "containers.packages:read_zip"),
+    (rb"\x1f\x8b\x08|\xfd7zXZ\x00|BZh[1-9]1AY&SY|\x28\xb5\x2f\xfd", "containers.packages:read_compressed"),
     (
         rb"7z\xbc\xaf|Rar!\x1a|\xed\xab\xee\xdb|\x04\x22\x4d\x18|MSCF\0{4}|hsqs|LZIP\x01|07070[12]",
         "formats:refuse_package",
     ),
     (rb"\x10\xff\x10\xad", "containers.offloading:read"),
-    (rb".{257}ustar(?:\x0000|  \x00)", "containers.packed:read_tar"),
+    (rb".{257}ustar(?:\x0000|  \x00)", "containers.packages:read_tar"),
     (rb"MZ.{58}..\x00\x00", "host.pe:read"),
     (rb"[\xce\xcf]\xfa\xed\xfe", "host.macho:read"),
     (rb"\xca\xfe\xba[\xbe\xbf]\x00\x00\x00[\x01-\x1f]", "host.macho:read_universal"),  # Java classes count higher

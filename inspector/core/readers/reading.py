@@ -10,10 +10,10 @@ from itertools import groupby
 from operator import attrgetter
 from typing import IO, Any, NamedTuple, TypeVar
 
-from inspector.core import limits
-from inspector.core.errors import EXPECTED, InputError, decoding, describe
+from inspector.core.model import limits
+from inspector.core.model.errors import EXPECTED, InputError, decoding, describe
+from inspector.core.model.records import Content, Findings, Format, Unseen, Wanted
 from inspector.core.readers.span import Span
-from inspector.core.records import Content, Findings, Format, Unseen, Wanted
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
 # Small images are read together. Each run has a fixed cost, but there must be enough of them to share out.
@@ -136,7 +136,8 @@ class Reading:
     def image(self, category: str, arch: str, size: int, stored: int) -> None:
         """A device image whose bytes are all of one category."""
         self.extent(category, arch, size, stored)
-        self.findings.images += [(arch, self.member)] * self.wanted.sizes
+        if self.wanted.sizes:
+            self.findings.images.append((arch, self.member))
 
     def problem(self, message: str) -> None:
         self.findings.problems.append(f"{self.member}: {message}" if self.member else message)

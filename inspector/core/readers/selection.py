@@ -2,23 +2,23 @@
 
 import re
 
-from inspector.core.errors import InputError
-from inspector.core.patterns import lazy
+from inspector.core.model.errors import InputError
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers import formats
 
-_BINARY_NAME = lazy(
+_BINARY_NAME = Lazy(
     r"\.(?:so(?:\.\d+)*|a|o|obj|lib|dll|dylib|pyd|exe|cubin|fatbin|hsaco|whl|zip|tgz|tar(?:\.\w{1,4})?)$", re.I
 )
-_LOG_NAME = lazy(r"\.(?:log|ptx)(?:\.\d+)?$", re.I)
-_PERHAPS_LOG_NAME = lazy(r"\.(?:txt|out|err|stderr|stdout|output)(?:\.\d+)?$|(?:^|/)[^./]+$", re.I)
+_LOG_NAME = Lazy(r"\.(?:log|ptx)(?:\.\d+)?$", re.I)
+_PERHAPS_LOG_NAME = Lazy(r"\.(?:txt|out|err|stderr|stdout|output)(?:\.\d+)?$|(?:^|/)[^./]+$", re.I)
 # Build systems' own probes fail to link on purpose. macOS keeps a file's attributes in `._NAME`. `.bc` is
 # bitcode that a package ships as data, and no object that we fail to read.
-_IGNORED_NAME = lazy(
+_IGNORED_NAME = Lazy(
     r"(?:^|/)(?:CMake(?:Error|Output)\.log|config\.log|meson-log\.txt|\._[^/]*)$|\.bc$|\.(?:dist|egg)-info/"
     r"|(?:^|/)(?:CompilerId[A-Za-z_]+/|CMakeDetermine\w+\.bin$|meson-private/)"
 )
 _ALSO_TEXT = ".obj", ".lib"  # Meshes and circuit libraries have these endings too.
-_LINKER_SCRIPT = lazy(rb"(?m)^\s*(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(")
+_LINKER_SCRIPT = Lazy(rb"(?m)^\s*(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(")
 
 
 def is_named_like_binary(name: str) -> bool:

@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
-from inspector.core import limits
-from inspector.core.errors import InputError
-from inspector.core.functions import FIGURES, Function, Functions
+from inspector.core.model import limits
+from inspector.core.model.errors import InputError
+from inspector.core.model.figures import STATED, Function
+from inspector.core.model.functions import Functions
+from inspector.core.model.records import Content, Unseen
 from inspector.core.readers.reading import Reading
-from inspector.core.records import Content, Unseen
 
-_NUMBERS = {*FIGURES, "copies", "log_line", "size_bytes", "stored_bytes"}
+_NUMBERS = {*STATED, "copies", "log_line", "size_bytes", "stored_bytes"}
 _TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS
 
 
@@ -47,7 +48,7 @@ def _number(text: str) -> float:
 
 
 def _function(number: int, row: Any) -> Function:
-    if not isinstance(row, dict) or not row.get("symbol") or "arch" not in row or not row.keys() & FIGURES:
+    if not isinstance(row, dict) or not row.get("symbol") or "arch" not in row or not row.keys() & STATED:
         raise InputError(f"row {number} is not a kernel: only the JSON of `kinspect kernels` opens as an input")
     for key, value in row.items():
         if value is None:

@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 
 _MAP_FROM = 1 << 18  # below this a read is cheaper than a mapping
 _SCAN_BYTES = 1 << 19

@@ -8,8 +8,8 @@ import numpy as np
 import stringzilla
 from numpy.typing import NDArray
 
-from inspector.core import packed
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
+from inspector.core.table import name_blocks
 
 _SCAN_BYTES = 1 << 18
 _OVERLAP = 64  # names may be this many times as long as their table
@@ -55,8 +55,8 @@ def packed_strings(table: bytes | memoryview, offsets: NDArray[Any]) -> list[tup
         raise InputError(_OUTSIDE)
     _check_length(int((ends - starts).sum()), len(table))
     blocks = []
-    for first in range(0, len(starts), packed.BLOCK):
-        lows, highs = starts[first : first + packed.BLOCK], ends[first : first + packed.BLOCK]
+    for first in range(0, len(starts), name_blocks.BLOCK):
+        lows, highs = starts[first : first + name_blocks.BLOCK], ends[first : first + name_blocks.BLOCK]
         breaks = (lows[1:] != highs[:-1]).nonzero()[0]
         stretches = map(slice, [lows[0], *lows[breaks + 1].tolist()], [*highs[breaks].tolist(), highs[-1]])
         blocks.append((len(lows), b"".join(map(table.__getitem__, stretches))))

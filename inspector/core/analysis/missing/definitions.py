@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import ahocorasick_rs
 
-from inspector.core import packed, records
 from inspector.core.analysis.missing.dependencies import Unit
 from inspector.core.loading.naming import Names
+from inspector.core.model import records
+from inspector.core.model.records import Source, SymbolTable
 from inspector.core.names import spelling
 from inspector.core.names.structure import Structure, parse, scopes_of
-from inspector.core.records import Source, SymbolTable
+from inspector.core.table import name_blocks
 
 _FREE_OPERATORS = "??", *(f"_Z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
 _NEEDLE = 40  # characters; the automaton takes quadratic time to build from long ones
@@ -121,7 +122,7 @@ def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Uni
         rows = source.findings.functions.fields("symbol", "kind", "member", "arch") if not source.is_loose_text else ()
         for symbol, kind, member, arch in rows:
             if (source.label, member) not in unlinked:
-                flags = records.DEFINED | records.CODE | records.KERNEL * (kind == "kernel")
+                flags = records.DEFINED_KERNEL if kind == "kernel" else records.DEFINED_FUNCTION
                 images.setdefault((member, arch), {})[symbol] = flags
         role = "library" if source.findings.tables else "listing"
         result += [
@@ -146,7 +147,7 @@ def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
     return [
         Definition(symbol, unit.table.flags[index], unit)
         for unit in units
-        for index, symbol in packed.holding(unit.table.names, find)
+        for index, symbol in name_blocks.holding(unit.table.names, find)
         if unit.table.flags[index] & records.DEFINED and not _CLONE.search(symbol)
     ]
 

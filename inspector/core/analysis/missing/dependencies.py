@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from inspector.core.analysis.missing import runtime, search_path
-from inspector.core.records import HOST_PLATFORMS, Source, SymbolTable, Wanted
+from inspector.core.model.records import HOST_PLATFORMS, Source, SymbolTable, Wanted
 
 EXPORTS = Wanted(device_code=False, functions=False, symbols=True, private_symbols=False)
 

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from inspector.core import records
 from inspector.core.analysis.missing.definitions import Definition, Entity, Family
 from inspector.core.analysis.missing.find import Need
-from inspector.core.arch import natural
-from inspector.core.gpus import runs_on
+from inspector.core.model import records
+from inspector.core.model.arch import natural
+from inspector.core.model.gpus import runs_on
 from inspector.core.names import spelling
 from inspector.core.names.demangle import is_mangled
 

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from inspector.core import packed, records
 from inspector.core.analysis.missing import runtime
 from inspector.core.analysis.missing.dependencies import Dependencies, Unit
-from inspector.core.gpus import runs_on
+from inspector.core.model import records
+from inspector.core.model.gpus import runs_on
+from inspector.core.model.records import Reference, Source, SymbolTable
 from inspector.core.names.demangle import is_mangled
-from inspector.core.records import Reference, Source, SymbolTable
+from inspector.core.table import name_blocks
 
 
 class Need(NamedTuple):
@@ -26,7 +27,7 @@ def _selector(required: int, forbidden: int) -> bytes:
 
 def having(table: SymbolTable, required: int = 0, forbidden: int = 0) -> Iterator[str]:
     """The names with all of some flags and none of others."""
-    return packed.chosen(table.names, table.flags.translate(_selector(required, forbidden)))
+    return name_blocks.chosen(table.names, table.flags.translate(_selector(required, forbidden)))
 
 
 def opened_units(sources: Sequence[Source]) -> list[Unit]:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
 from inspector.core.names.spelling import brief, without_abi
 from inspector.core.names.structure import Scope, Structure, parse
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 # With any other cause the definition exists, and an instantiation would not help.
 _FIXABLE = ("not-instantiated", "type-mismatch", "key-function", "undefined")
@@ -18,19 +19,24 @@ _UNNAMEABLE = re.compile(r"\(anonymous namespace\)|\{lambda|'lambda|'unnamed|\{u
 _FOREIGN = re.compile(r"""[^\w\s:<>,()*&\[\].~!=+\-/%^|?]|/[/*]|[\n\r]|\?\?|%:|<%|%>""")
 
 
-def fix(missing: Table, kernel_families: Collection[str] = ()) -> str:
-    """C++ for the file that holds the templates' definitions. Empty if no instantiation would help."""
+class Fix(NamedTuple):
+    text: str  # C++ for the file that holds the templates' definitions; empty if no instantiation would help
+    instantiations: int
+
+
+def fix(missing: Table, kernel_families: Collection[str] = ()) -> Fix:
     lines: dict[str, None] = {}
-    for name, family, cause in zip(*missing.only(("name", "family", "cause")).columns.values(), strict=True):
+    for name, family, cause in missing.fields("name", "family", "cause"):
         if cause in _FIXABLE and (line := instantiation(name, family in kernel_families)):
             lines[line] = None
-    helper = [_HELPER] * any(_VALUE in line for line in lines)
+    preamble = [_HELPER] if any(_VALUE in line for line in lines) else []
     # Neither a symbol nor a linker's message tells a kernel from a host function.
     from_cuda = any(
-        _CUDA_FILE.search(referrer) for referrers in missing.columns["referenced_by"] for referrer in referrers
+        _CUDA_FILE.search(referrer) for referrers in missing.column("referenced_by") for referrer in referrers
     )
-    helper += [_DOUBT] * (from_cuda and not kernel_families and any(line.startswith("template void") for line in lines))
-    return "".join(f"{line}\n" for line in (*helper, *lines))
+    if from_cuda and not kernel_families and any(line.startswith("template void") for line in lines):
+        preamble.append(_DOUBT)
+    return Fix("".join(f"{line}\n" for line in (*preamble, *lines)), len(lines))
 
 
 def instantiation(name: str, is_kernel: bool = False) -> str | None:
@@ -62,7 +68,7 @@ def instantiation(name: str, is_kernel: bool = False) -> str | None:
     ):
         returns = _derived_return_type(structure)
     is_kernel = (is_kernel or "__device_stub__" in name) and returns == "void"
-    return brief(f"template {'__global__ ' * is_kernel}{returns} {declared};")
+    return brief(f"template {('__global__ ' if is_kernel else '')}{returns} {declared};")
 
 
 def _derived_return_type(structure: Structure) -> str:

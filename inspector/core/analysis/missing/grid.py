@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from inspector.core.arch import natural
+from inspector.core.model.arch import natural
 from inspector.core.names import spelling
 from inspector.core.names.labels import distinguish
 from inspector.core.names.structure import parse
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 UNREFERENCED = "unreferenced"
 

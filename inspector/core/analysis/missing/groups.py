@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from inspector.core.analysis.missing import products
+from inspector.core.analysis.missing.products import Line
+from inspector.core.model.phrases import first_of
 from inspector.core.names import spelling
 from inspector.core.names.labels import distinguish
 from inspector.core.names.structure import parse
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 COLUMNS = ("family", "count", "cause", "description")
-LINE_SEPARATOR = "; "
 _SHOWN_OVERLOADS = 6
 
 
@@ -23,25 +24,25 @@ def members(missing: Table) -> dict[tuple[str, str], list[int]]:
 
 
 def groups(missing: Table) -> Table:
-    names = missing.columns["name"]
-    rows = [
-        (family, len(indexes), cause, LINE_SEPARATOR.join(describe([names[index] for index in indexes])))
-        for (family, cause), indexes in members(missing).items()
-    ]
-    return Table.of(COLUMNS, rows)
+    """Beyond COLUMNS it has `lines`, which is the description before it is joined."""
+    names, rows = missing.columns["name"], []
+    for (family, cause), indexes in members(missing).items():
+        lines = describe([names[index] for index in indexes])
+        rows.append((family, len(indexes), cause, "; ".join(line.text for line in lines), lines))
+    return Table.of((*COLUMNS, "lines"), rows)
 
 
-def describe(names: Sequence[str]) -> list[str]:
+def describe(names: Sequence[str]) -> list[Line]:
     structures = list(map(parse, names))
     rows = [tuple(map(spelling.plain_type, structure.arguments)) for structure in structures]
     if not all(rows):
         texts = [(s.special + s.scopes[-1].name + s.signature if not row else name)
                  for s, row, name in zip(structures, rows, names, strict=True)]  # fmt: skip
-        more = len(texts) - _SHOWN_OVERLOADS
-        return distinguish(texts[:_SHOWN_OVERLOADS]) + [f"and {more:,} more"] * (more > 0)
+        texts[:_SHOWN_OVERLOADS] = distinguish(texts[:_SHOWN_OVERLOADS])
+        return list(map(Line, first_of(texts, _SHOWN_OVERLOADS)))
     if len(set(rows)) == len(rows):
         return products.describe(rows)
     overloads = Counter(rows)
     if len(counts := set(overloads.values())) == 1:
-        return [*products.describe(list(overloads)), f"each in {counts.pop()} overloads"]
-    return [*products.describe(list(overloads)), f"and {len(rows) - len(overloads):,} further overloads of these"]
+        return [*products.describe(list(overloads)), Line(f"each in {counts.pop()} overloads")]
+    return [*products.describe(list(overloads)), Line(f"and {len(rows) - len(overloads):,} further overloads of these")]

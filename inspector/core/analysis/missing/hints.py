@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
-from inspector.core import records
 from inspector.core.analysis.compat import available
 from inspector.core.analysis.missing.find import having
-from inspector.core.arch import natural
 from inspector.core.loading.naming import Names
+from inspector.core.model import records
+from inspector.core.model.arch import natural
+from inspector.core.model.records import Source
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import parse
-from inspector.core.records import Source
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 COLUMNS = ("kind", "family", "name", "detail", "source")
 _SMALLEST_GRID = 6

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import islice, permutations
 from math import prod
+from typing import NamedTuple
 
-from inspector.core.arch import natural
+from inspector.core.model.arch import natural
+from inspector.core.model.phrases import first_of
 from inspector.core.names.labels import distinguish
 
 Product = tuple[frozenset[str], ...]
@@ -75,8 +77,7 @@ class _SetWriter:
         numbers = [int(label) for label in labels if label.isdecimal() and len(label) < 10]
         if len(numbers) == len(labels) > 4 and numbers[-1] - numbers[0] + 1 == len(numbers):
             return f"{{{numbers[0]}…{numbers[-1]}}}"
-        more = len(labels) - _SHOWN_VALUES
-        return "{" + ", ".join(labels[:_SHOWN_VALUES] + [f"and {more:,} more"] * (more > 0)) + "}"
+        return "{" + ", ".join(first_of(labels, _SHOWN_VALUES)) + "}"
 
     def _relative(self, values: frozenset[str]) -> str | None:
         base = min((base for base in self.named if _is_near_subset(values, base)), key=len, default=None)
@@ -93,16 +94,25 @@ def _is_near_subset(values: frozenset[str], base: frozenset[str]) -> bool:
     return values <= base and 3 * len(values) > 2 * len(base)
 
 
-def describe(rows: Sequence[tuple[str, ...]]) -> list[str]:
-    """Lines: what the rows have in common, the products, and the sets that those name."""
+class Line(NamedTuple):
+    """A line of a description."""
+
+    text: str
+    is_heading: bool = False
+    defines: str = ""  # the letter of the set that it spells out
+
+
+def describe(rows: Sequence[tuple[str, ...]]) -> list[Line]:
+    """What the rows have in common, the products, and the sets that those name."""
     everything = list(dict.fromkeys(value for row in rows for value in row))
     label = dict(zip(everything, distinguish(everything), strict=True))
     sections = _sections(rows, label)
     writer = _SetWriter(label, [box for _, boxes in sections for box in boxes[:_SHOWN_PRODUCTS]])
     lines = []
     for heading, boxes in sections:
-        lines.append(heading)
-        lines += map(writer.product, boxes[:_SHOWN_PRODUCTS])
+        if heading:
+            lines.append(Line(heading, is_heading=True))
+        lines += [Line(writer.product(box)) for box in boxes[:_SHOWN_PRODUCTS]]
         if rest := boxes[_SHOWN_PRODUCTS:]:
-            lines.append(f"and {sum(map(size, rest)):,} more in {len(rest):,} smaller products")
-    return [*filter(None, lines), *(f"{name} = {writer.listed(values)}" for values, name in writer.named.items())]
+            lines.append(Line(f"and {sum(map(size, rest)):,} more in {len(rest):,} smaller products"))
+    return lines + [Line(f"{name} = {writer.listed(values)}", defines=name) for values, name in writer.named.items()]

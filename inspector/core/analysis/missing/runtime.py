@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.names.demangle import demangle, is_tame, undecorated
 from inspector.core.names.structure import family
 

@@ -8,9 +8,9 @@ from inspector.core.analysis.missing.dependencies import Dependencies
 from inspector.core.analysis.missing.diagnose import Diagnoser
 from inspector.core.analysis.missing.grid import Grid, grid
 from inspector.core.loading.naming import Names
+from inspector.core.model.records import Source
 from inspector.core.names.spelling import stable_symbol, without_abi
-from inspector.core.records import Source
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 
 class MissingSearch:

@@ -7,8 +7,8 @@ import struct
 from collections.abc import Iterator, Sequence
 from functools import cache
 
-from inspector.core.paths import is_network_path
-from inspector.core.records import SymbolTable
+from inspector.core.model.paths import is_network_path
+from inspector.core.model.records import SymbolTable
 
 _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 

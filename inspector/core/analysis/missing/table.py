@@ -7,11 +7,11 @@ from inspector.core.analysis.kernels import SOURCE_SEPARATOR
 from inspector.core.analysis.missing.definitions import Entity
 from inspector.core.analysis.missing.diagnose import Diagnoser, Diagnosis
 from inspector.core.analysis.missing.find import Need
-from inspector.core.arch import natural
 from inspector.core.loading.naming import Names
+from inspector.core.model.arch import natural
+from inspector.core.model.records import Reference
 from inspector.core.names.demangle import is_mangled
-from inspector.core.records import Reference
-from inspector.core.table import Table
+from inspector.core.table.table import Table
 
 COLUMNS = (
     "symbol", "name", "family", "cause", "detail", "referenced_by", "source", "nearest", "defined_in", "arch",
@@ -48,7 +48,7 @@ def _begins_one_of(fragment: str, whole: list[str]) -> bool:
 
 
 def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Table, Table]:
-    """The missing symbols and the unchecked ones. Beyond COLUMNS they have `sources`, the labels in `source`."""
+    """The missing symbols and the unchecked ones. Beyond COLUMNS they have tuples of `sources` and `objects`."""
     missing, unchecked = [], []
     for entity, needs in entities:
         symbol = needs[0].reference.symbol
@@ -61,7 +61,8 @@ def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Tabl
         else:
             unchecked.append(_row(entity, family, Diagnosis("unchecked", needs[0].unchecked or ""), needs, names))
     first, second = (
-        Table.of((*COLUMNS, "sources"), sorted(rows, key=lambda row: (row[2], row[1]))) for rows in (missing, unchecked)
+        Table.of((*COLUMNS, "sources", "objects"), sorted(rows, key=lambda row: (row[2], row[1])))
+        for rows in (missing, unchecked)
     )
     return first, second
 
@@ -78,6 +79,7 @@ def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], n
         _listed(reference.version for reference in references), _listed(reference.hint for reference in references),
         logged and logged.source, logged and logged.reference.member, logged and logged.reference.log_line,
         tuple(dict.fromkeys(need.source for need in needs)),
+        tuple(dict.fromkeys(filter(None, (reference.object or reference.location for reference in references)))),
     )  # fmt: skip
 
 

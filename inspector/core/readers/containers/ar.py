@@ -3,8 +3,8 @@
 import os
 import re
 
-from inspector.core.errors import InputError
-from inspector.core.paths import is_network_path
+from inspector.core.model.errors import InputError
+from inspector.core.model.paths import is_network_path
 from inspector.core.readers import formats, selection
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
@@ -24,7 +24,7 @@ def read(reading: Reading) -> None:
             raise InputError(f"damaged: no archive member header at byte {offset:,}")
         name, start, size = raw_name.decode(errors="replace").rstrip(), offset + 60, int(raw_size)
         stored = not thin or name == "//" or name in _INDEXES
-        offset = start + (size + size % 2) * stored
+        offset = start + size + size % 2 if stored else start
         if name == "//":
             long_names = span.read(start, size, "the archive's name table")
             continue

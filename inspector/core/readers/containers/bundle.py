@@ -2,7 +2,7 @@
 
 import re
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.readers.containers.compression import buffer, decompress
 from inspector.core.readers.device import amdgpu
 from inspector.core.readers.reading import Reading

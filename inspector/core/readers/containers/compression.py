@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core import limits
-from inspector.core.errors import InputError, decoding
+from inspector.core.model import limits
+from inspector.core.model.errors import InputError, decoding
 
 _SMALL_BYTES = 32 << 20  # the buffer gives back what it has beyond this and does not need
 

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from inspector.core import limits
-from inspector.core.errors import InputError
+from inspector.core.model import limits
+from inspector.core.model.errors import InputError
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
 from inspector.core.readers.device.images import Image
@@ -104,7 +104,8 @@ def _read_container(
                 entries += _concatenated(span.part(offset, header, "an image header"), entry)
             else:
                 entries.append(entry)
-            reading.extent(_HEADERS, entries[-1][4], header + 16 * (offset == start + 16))
+            is_first = offset == start + 16  # The container's own header counts with it.
+            reading.extent(_HEADERS, entries[-1][4], header + 16 if is_first else header)
             offset += header + stored
     has_machine_code = any(entry[3] == _CUBIN for entry in entries)
     for entry in entries:

@@ -1,6 +1,6 @@
 """The offload binaries that clang's new driver keeps in `.llvm.offloading`, after llvm/Object/OffloadBinary.h."""
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.readers.containers import bundle
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span

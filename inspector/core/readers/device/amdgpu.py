@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from inspector.core.errors import InputError, decoding
-from inspector.core.functions import Function, Functions
+from inspector.core.model.errors import InputError, decoding
+from inspector.core.model.figures import Function
+from inspector.core.model.functions import Functions
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.images import Image, Images
 from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, Elf, defined_functions

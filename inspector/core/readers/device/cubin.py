@@ -6,16 +6,16 @@ from itertools import compress
 
 import numpy as np
 
-from inspector.core import records
-from inspector.core.arch import own_shared_bytes, reserved_shared_bytes, target
-from inspector.core.columns import Column, picked
-from inspector.core.errors import InputError
-from inspector.core.functions import Functions
+from inspector.core.model import records
+from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes, target
+from inspector.core.model.errors import InputError
+from inspector.core.model.functions import Functions
+from inspector.core.model.records import SymbolTable
 from inspector.core.names.demangle import is_assembler_label
 from inspector.core.readers.device import image_sizes
 from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
 from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
-from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols, as_columns
+from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols
 from inspector.core.readers.device.nvinfo import Attributes
 from inspector.core.readers.elf_tables import (
     ET_REL,
@@ -28,7 +28,7 @@ from inspector.core.readers.elf_tables import (
 )
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
-from inspector.core.records import SymbolTable
+from inspector.core.table.columns import Column, of_figures, picked
 
 _STO_SHARED, _STO_SPACE = 0x40, 0xE0
 _KINDS = "device", "kernel"
@@ -50,13 +50,14 @@ def read_images(reading: Reading, buffer: Span, images: Sequence[Image]) -> None
 
 def _arch_of(elf: Elf) -> str:
     if elf.abi_version < 8:
-        return f"sm_{elf.flags & 0xFF}{'a' * bool(elf.flags & 0x800)}"
+        return f"sm_{elf.flags & 0xFF}{'a' if elf.flags & 0x800 else ''}"
     arch = f"sm_{elf.flags >> 8 & 0xFF}"
     for _, _, content in elf.notes():  # an `f` target shows only in the recorded command line
         if match := re.search(rb"-arch (sm_\d+[af])", content):
             return arch + match[1].decode()[-1]
     compat = elf.named(".nv.compat")
-    return arch + "a" * (compat is not None and b"\x02\x09\x01\x00" in elf.strings(compat))
+    is_specific = compat is not None and b"\x02\x09\x01\x00" in elf.strings(compat)
+    return f"{arch}a" if is_specific else arch
 
 
 def _sm(arch: str) -> int:
@@ -112,7 +113,7 @@ class _Cubins:
         order = np.lexsort((~layout.is_owner, layout.images))
         order = order[is_listed[order]]
         matrix = np.array(list(figures.values())).take(order, axis=1)
-        columns: dict[str, Column] = dict(zip(figures, as_columns(matrix), strict=True))
+        columns: dict[str, Column] = dict(zip(figures, map(of_figures, matrix), strict=True))
         columns["symbol"] = picked(layout.names, order)
         columns["arch"] = picked(self._images.archs, layout.images[order])
         columns["kind"] = picked(_KINDS, layout.is_kernel[order].astype(np.int64))

@@ -5,9 +5,9 @@ from itertools import compress
 
 import numpy as np
 
-from inspector.core.columns import picked
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols
 from inspector.core.readers.elf_tables import defined_functions
+from inspector.core.table.columns import picked
 
 STO_ENTRY = 0x10
 HELPER = "__cuda_"  # begins the names of the assembler's own arithmetic routines

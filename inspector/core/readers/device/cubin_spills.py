@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inspector.core.errors import InputError
-from inspector.core.functions import UNDETERMINED_STACK
+from inspector.core.model.errors import InputError
+from inspector.core.model.figures import UNDETERMINED_STACK
 from inspector.core.readers.device import spills
 from inspector.core.readers.device.cubin_layout import Layout
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.core.columns import factorize
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers
 from inspector.core.readers.elf_tables import (
     SHF_WRITE,
@@ -17,6 +16,7 @@ from inspector.core.readers.elf_tables import (
     SHT_SYMTAB,
 )
 from inspector.core.readers.reading import Reading
+from inspector.core.table.columns import factorize
 
 MACHINE_CODE = "machine code"
 ELF_OVERHEAD = "ELF headers and padding"

@@ -3,19 +3,18 @@
 A library has thousands of small images, and a call costs as much as a thousand elements.
 """
 
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.core import columns
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.readers.elf_tables import SHT_SYMTAB, Elf, Records
 from inspector.core.readers.span import Span
 from inspector.core.readers.strings import strings_at
+from inspector.core.table import columns
 
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
@@ -40,13 +39,6 @@ def starts_run(values: Integers) -> Mask:
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]
     return differs
-
-
-def as_columns(figures: Integers) -> Iterator[Sequence[int | None]]:
-    """Each row of a matrix. Only damaged code has figures that are too large to be packed."""
-    if figures.max(initial=0) >> 31:
-        return ([None if figure < 0 else figure for figure in row] for row in figures.tolist())
-    return (array("i", row.tobytes()) for row in np.maximum(figures, UNKNOWN).astype(np.intc))
 
 
 class Numbering:

@@ -12,12 +12,12 @@ import numpy as np
 from elftools.dwarf.lineprogram import LineProgram
 from elftools.dwarf.structs import DWARFStructs
 
-from inspector.core.errors import InputError, decoding
+from inspector.core.model.errors import InputError, decoding
+from inspector.core.model.records import SpillLine
 from inspector.core.readers.device.cubin_layout import Layout
 from inspector.core.readers.device.images import Images, Symbols
 from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.elf_tables import SHT_REL, SHT_RELA, Elf, Records
-from inspector.core.records import SpillLine
 
 Place = tuple[str | None, int | None]
 _WHAT = "the line table"

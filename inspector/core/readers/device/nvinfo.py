@@ -11,7 +11,7 @@ from operator import ior
 
 import numpy as np
 
-from inspector.core.errors import InputError
+from inspector.core.model.errors import InputError
 from inspector.core.readers.device.images import UNKNOWN, Images, Integers, Mask, Symbols, starts_run
 
 _SHT_NV_INFO = 0x70000000

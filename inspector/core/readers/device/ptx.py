@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 import stringzilla
 
-from inspector.core.errors import InputError
-from inspector.core.functions import Function, Functions
-from inspector.core.patterns import lazy
+from inspector.core.model.errors import InputError
+from inspector.core.model.figures import Function
+from inspector.core.model.functions import Functions
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
 
 CATEGORY = "PTX"
 _NOTE = "PTX has no registers or spills until it is assembled for a GPU"
-_DEFINITION = lazy(
+_DEFINITION = Lazy(
     rb"\.(entry|func)\s+(?:\.attribute\s*\([^{;]{0,200}?\)\s*\)\s*|\([^()]*+\)\s*)?([\w$%]++)"
     rb"\s*(?:\(([^()]*+)\))?((?>(?:[^{;]|(?<=\");){0,2000}))\{"
 )
-_THREADS = lazy(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
+_THREADS = Lazy(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
 
 
 class Text(NamedTuple):

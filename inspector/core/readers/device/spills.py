@@ -134,14 +134,18 @@ class Code:
         np.minimum.at(stops, functions[~is_save], index[~is_save])
         is_save = index < stops[functions]
         saves, slots = index[is_save], slots[is_save]
-        found, lows = [saves[:0]], np.maximum(lasts - _REACH, firsts)
-        for _ in ("the function's end", "the rest of it, as seldom-used code may follow the epilogue"):
-            is_open = np.bincount(slots >> 32, minlength=len(firsts)) > 0
-            loads, loaded = self._moves(np.where(is_open, lows, lasts), lasts, is_store=False)
-            restores = _last_places(slots, loaded)
-            found += [saves[restores >= 0], loads[restores[restores >= 0]]]
-            saves, slots, lows, lasts = saves[restores < 0], slots[restores < 0], firsts, lows
-        return np.concatenate(found)
+        # The restores are nearly always at a function's end, but seldom-used code may follow the epilogue.
+        tails = np.maximum(lasts - _REACH, firsts)
+        restores = self._restores(slots, tails, lasts)
+        is_open = restores < 0
+        restores[is_open] = self._restores(slots[is_open], firsts, tails)
+        return np.concatenate([saves[restores >= 0], restores[restores >= 0]])
+
+    def _restores(self, slots: Integers, firsts: Integers, lasts: Integers) -> Integers:
+        """For each saved slot, the last load of it in its function's range, or -1."""
+        has_saves = np.bincount(slots >> 32, minlength=len(firsts)) > 0
+        loads, loaded = self._moves(np.where(has_saves, firsts, lasts), lasts, is_store=False)
+        return np.append(loads, -1)[_last_places(slots, loaded)]
 
     def _moves(self, firsts: Integers, lasts: Integers, is_store: bool) -> tuple[Integers, Integers]:
         """The stores or loads in some ranges, and for each its range, register and displacement in one number.

@@ -3,12 +3,12 @@
 import struct
 from itertools import compress
 
-from inspector.core import records
-from inspector.core.errors import InputError
+from inspector.core.model import records
+from inspector.core.model.errors import InputError
+from inspector.core.model.records import SymbolTable
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.strings import strings_at
-from inspector.core.records import SymbolTable
 
 _BIGOBJ = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
 _EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105
@@ -60,12 +60,11 @@ def _symbols(table: memoryview, layout: str, strings: bytes) -> tuple[list[str],
         auxiliary = following
         if storage in (_EXTERNAL, _STATIC, _WEAK_EXTERNAL):
             raw_names.append(int.from_bytes(raw[4:], "little") if raw[:4] == b"\0\0\0\0" else raw.rstrip(b"\0"))
+            # Without a section, a value is the size of a common block, and a weak external has a default.
+            is_weak = storage == _WEAK_EXTERNAL
+            is_defined = bool(section or value or is_weak)
             flags.append(
-                # Without a section, a value is the size of a common block, and a weak external has a default.
-                records.DEFINED * bool(section or value or storage == _WEAK_EXTERNAL)
-                | records.WEAK * (storage == _WEAK_EXTERNAL)
-                | records.LOCAL * (storage == _STATIC)
-                | records.CODE * (symbol_type == _TYPE_FUNCTION)
+                records.flags_of(is_defined, is_weak, storage == _STATIC, is_code=symbol_type == _TYPE_FUNCTION)
             )
     names = _resolved(raw_names, strings)
     is_listed = [name and not name.startswith((".", "$", "@feat", "@comp", "@vol")) for name in names]
@@ -77,6 +76,8 @@ def _read_import(reading: Reading, machine: int) -> None:
     if reading.wanted.symbols:
         size, import_type = reading.span.unpack("<I2xH", 12, "the import header")
         name = strings_at(reading.span.read(20, size, "the import's names"), [0])[0]
-        names = [f"__imp_{name}"] + [name] * (import_type & 3 == 0)  # only code has a thunk
+        names = [f"__imp_{name}"]
+        if import_type & 3 == 0:  # Only code has a thunk.
+            names.append(name)
         flags = bytes([records.DEFINED]) * len(names)
         reading.findings.tables.append(SymbolTable("object", "pe", names, flags, None, str(machine)))

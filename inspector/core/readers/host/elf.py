@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from inspector.core import packed, records
-from inspector.core.errors import InputError
+from inspector.core.model import records
+from inspector.core.model.errors import InputError
+from inspector.core.model.records import SymbolTable
 from inspector.core.readers import elf_tables
 from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
 from inspector.core.readers.host import embedded, gcc_lto
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.strings import packed_strings, strings_at
-from inspector.core.records import SymbolTable
+from inspector.core.table import name_blocks
 
 _SHT_VERDEF, _SHT_VERNEED, _SHT_VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
 _DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 14, 15, 29
@@ -76,7 +77,7 @@ def read_symbols(reading: Reading) -> None:
     if reading.wanted.private_symbols or role == "object":
         for index in elf.of_type(elf_tables.SHT_SYMTAB)[:1]:
             table = _with_static_symbols(table, blocks, elf, index)
-    table = table._replace(names=packed.Packed(blocks))
+    table = table._replace(names=name_blocks.Packed(blocks))
     if role == "object" and elf.named(".gnu.lto_.opts") is not None:
         table = gcc_lto.with_symbols(table, elf)
     reading.findings.tables.append(table)
@@ -117,8 +118,8 @@ def _with_static_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], el
             keep &= flags & (records.LOCAL | records.HIDDEN) != 0
         flags |= records.HIDDEN
     if table.role == "program":
-        exported = set(packed.Packed(blocks))
-        names = packed.Packed(packed_strings(strings, symbols["name"][keep]))
+        exported = set(name_blocks.Packed(blocks))
+        names = name_blocks.Packed(packed_strings(strings, symbols["name"][keep]))
         keep[keep] = [name.partition("@")[0] not in exported for name in names]
     blocks += packed_strings(strings, symbols["name"][keep])
     return table._replace(flags=table.flags + flags[keep].tobytes())

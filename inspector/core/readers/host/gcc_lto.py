@@ -2,10 +2,10 @@
 
 import re
 
-from inspector.core import records
-from inspector.core.errors import InputError
+from inspector.core.model import records
+from inspector.core.model.errors import InputError
+from inspector.core.model.records import SymbolTable
 from inspector.core.readers.elf_tables import Elf
-from inspector.core.records import SymbolTable
 
 _SLIM = "__gnu_lto_slim"  # It marks an object that has no machine code, and so no ordinary symbols.
 # A name and a comdat group; then a kind, a visibility, a size and a slot.

@@ -4,13 +4,13 @@ import struct
 
 import numpy as np
 
-from inspector.core import records
-from inspector.core.errors import InputError
+from inspector.core.model import records
+from inspector.core.model.errors import InputError
+from inspector.core.model.records import SymbolTable
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 from inspector.core.readers.strings import strings_at
-from inspector.core.records import SymbolTable
 
 _CPUS = {7: "i386", 0x01000007: "x86_64", 12: "arm", 0x0100000C: "arm64"}
 _SEGMENT, _SYMTAB, _ID_DYLIB, _SEGMENT_64, _RPATH = 0x1, 0x2, 0xD, 0x19, 0x8000001C
@@ -83,7 +83,7 @@ def _with_symbols(
     table: SymbolTable, span: Span, wide: bool, offset: int, count: int, strings: int, strings_size: int
 ) -> SymbolTable:
     layout = np.dtype(
-        [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("desc", "<u2"), ("value", f"<u{4 + 4 * wide}")]
+        [("name", "<u4"), ("type", "u1"), ("section", "u1"), ("desc", "<u2"), ("value", "<u8" if wide else "<u4")]
     )
     symbols = np.frombuffer(span.view(offset, count * layout.itemsize, "the symbol table"), layout)
     symbols = symbols[(symbols["type"] & 0xE0 == 0) & (symbols["name"] != 0)]  # not debugging entries

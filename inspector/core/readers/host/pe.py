@@ -4,11 +4,11 @@ from typing import Any
 
 import pefile
 
-from inspector.core import limits, records
-from inspector.core.errors import decoding
+from inspector.core.model import limits, records
+from inspector.core.model.errors import decoding
+from inspector.core.model.records import SymbolTable
 from inspector.core.readers.host import embedded
 from inspector.core.readers.reading import Reading
-from inspector.core.records import SymbolTable
 
 # pefile's own limits suit malware analysis, and would silently cut template names and large import tables.
 pefile.MAX_IMPORT_NAME_LENGTH = pefile.MAX_SYMBOL_NAME_LENGTH = limits.MANGLED_LENGTH

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from inspector.core.functions import Function
-from inspector.core.patterns import lazy
+from inspector.core.model.figures import Function
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
@@ -17,7 +17,7 @@ _FIELDS = {
     "LDS Size": "shared_bytes",
 }
 # The source location stands before `remark:` or, when the linker runs the back end, after it.
-_REMARK = lazy(
+_REMARK = Lazy(
     r"remark: +(?:(\S{1,999}:\d{1,9}:\d{1,9}): +)?(?:Function Name: (?P<symbol>[^\s(]++(?= \[|$)|.*\)|\S+)"
     rf"|(?P<label>{'|'.join(_FIELDS)})(?: \[[\w/]+\])?: (?P<value>\d{{1,9}})\b)"
 )

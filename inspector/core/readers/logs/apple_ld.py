@@ -2,10 +2,10 @@
 
 import re
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import BlockDialect
 
-_REFERRER = lazy(r"(.+) in (\S.{0,500}?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
+_REFERRER = Lazy(r"(.+) in (\S.{0,500}?(?:\.(?:o|a|dylib|tbd)|\.o\)))(?: .*)?")
 
 
 class AppleLd(BlockDialect):
@@ -17,7 +17,7 @@ class AppleLd(BlockDialect):
         if marker and rest[:1] in ("", ":"):
             quoted = re.search(r'"(.+)"$', symbol)
             return self.start(number, quoted[1] if quoted else symbol)
-        if not self.hunger:
+        if not self.lines_wanted:
             return False
         if text.startswith(("(maybe you meant", "NOTE:")):
             self.hints.append(text)

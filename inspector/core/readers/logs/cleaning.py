@@ -4,15 +4,15 @@ import re
 
 import stringzilla
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 
-_COLOUR = lazy(
+_COLOUR = Lazy(
     r"(?:\x1b|\^\[|␛|\ufffd|#x1B)\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|\x1b\(B|\[[0-9;]{1,12}m(?!\w*\])"
 )
-_CONTROL = lazy("[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]")
+_CONTROL = Lazy("[\x00-\x08\x0b-\x1f\x7f\ufeff\u200b]")
 # Far quicker to rule out: what either of those needs in ASCII.
 _CONTROLS = "".join(map(chr, [*range(9), *range(11, 32), 127]))
-_COLOUR_BRACKET = lazy(r"\[(?:(?<=\^\[)|(?<=#x1B\[)|[0-9;]{1,12}m)")
+_COLOUR_BRACKET = Lazy(r"\[(?:(?<=\^\[)|(?<=#x1B\[)|[0-9;]{1,12}m)")
 _CLOCK = r"\d\d?:\d\d:\d\d(?:[.,]\d++)?"
 _STAMP = rf"(?:\d{{4}}[-/]\d\d[-/]\d\d[T ])?{_CLOCK}(?:Z|[+-]\d\d:?\d\d)?"
 # A lane is one of several streams that a tool has merged and labelled.
@@ -33,10 +33,10 @@ _RARE = r"""
     | (?P<job>[^\t]++)\t[^\t]++\t\ufeff?(?=\d{4}-)      # gh run view --log
 """
 _PREFIX, _ANY_PREFIX = (
-    lazy(rf"\s*+(?:{guard}(?:{_PREFIXES.replace('RARE', rare)})\s*+)*", re.VERBOSE)
+    Lazy(rf"\s*+(?:{guard}(?:{_PREFIXES.replace('RARE', rare)})\s*+)*", re.VERBOSE)
     for guard, rare in ((r"(?=[\d\[(\#cs>|│E])", ""), ("", _RARE))  # the guard has each prefix's first character
 )
-_PROJECT_SUFFIX = lazy(r" \[[^\[\]]*\.\w*proj\]$")
+_PROJECT_SUFFIX = Lazy(r" \[[^\[\]]*\.\w*proj\]$")
 
 
 def without_colour(raw: str) -> str:

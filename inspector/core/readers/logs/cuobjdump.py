@@ -2,19 +2,19 @@
 
 import re
 
-from inspector.core import records
-from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.functions import Function
+from inspector.core.model import records
+from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes
+from inspector.core.model.figures import Function
+from inspector.core.model.patterns import Lazy
+from inspector.core.model.records import SymbolTable
 from inspector.core.names.demangle import is_assembler_label
-from inspector.core.patterns import lazy
 from inspector.core.readers.logs.dialect import Dialect, Sink
-from inspector.core.records import SymbolTable
 
-_MEMBER = lazy(r"member .*?\.(?:a|lib|so[.\d]*|rlib):(.+):$")
-_ARCH = lazy(r"arch = (sm_\w+)$")
-_FUNCTION = lazy(r"Function (\S.*):$")
-_USAGE = lazy(r"REG:(\d{1,4}) STACK:(\d{1,9}|UNKNOWN) SHARED:(\d{1,9})")
-_SYMBOL = lazy(
+_MEMBER = Lazy(r"member .*?\.(?:a|lib|so[.\d]*|rlib):(.+):$")
+_ARCH = Lazy(r"arch = (sm_\w+)$")
+_FUNCTION = Lazy(r"Function (\S.*):$")
+_USAGE = Lazy(r"REG:(\d{1,4}) STACK:(\d{1,9}|UNKNOWN) SHARED:(\d{1,9})")
+_SYMBOL = Lazy(
     r"(?:STT_)?(?P<type>FUNC|(?:CUDA_)?(?:OBJECT|TEXTURE|SURFACE)|NOTYPE)\s+(?:STB_)?(?P<binding>LOCAL|GLOBAL|WEAK)\s+"
     r"(?:(?:DEFAULT|INTERNAL|HIDDEN|PROTECTED)\s+)?(?P<other>\S+)\s+(?:(?P<undefined>U)(?:\s+|$))?(?P<name>.*)"
 )
@@ -52,7 +52,7 @@ class Cuobjdump(Dialect):
             self._arch = match[1]
             self._image += 1
         elif text == "symbols:":
-            self.hunger = 2
+            self.lines_wanted = 2
         elif text.startswith("ptxasOptions") and "--compile-only" in text:
             self._relocatable.add(self._member)
         return False
@@ -70,16 +70,14 @@ class Cuobjdump(Dialect):
         )
 
     def _symbol(self, number: int, match: re.Match[str]) -> None:
-        self.hunger = 2
+        self.lines_wanted = 2
         name, is_code, is_kernel = match["name"], match["type"] == "FUNC", "ENTRY" in match["other"]
         if not name or is_assembler_label(name) or "SHARED" in match["other"]:
             return
-        self._tables.setdefault((self._member, self._arch), {})[name] = (
-            records.DEFINED * (not match["undefined"])
-            | {"LOCAL": records.LOCAL, "WEAK": records.WEAK}.get(match["binding"], 0)
-            | records.CODE * is_code
-            | records.KERNEL * is_kernel
+        flags = records.flags_of(
+            not match["undefined"], match["binding"] == "WEAK", match["binding"] == "LOCAL", is_code, is_kernel
         )
+        self._tables.setdefault((self._member, self._arch), {})[name] = flags
         if is_code and not match["undefined"]:
             row = Function(name, self._arch, "kernel" if is_kernel else "device", member=self._member, log_line=number)
             self._listed[self._image, name] = row

@@ -4,15 +4,16 @@ from typing import Any, ClassVar
 
 import stringzilla
 
-from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.functions import FIGURES, IDENTITY_FIELDS, UNDETERMINED_STACK, Function, Functions
-from inspector.core.patterns import lazy
-from inspector.core.records import Findings, Reference, Unseen
+from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes
+from inspector.core.model.figures import IDENTITY_FIELDS, STATED, UNDETERMINED_STACK, Function
+from inspector.core.model.functions import Functions
+from inspector.core.model.patterns import Lazy
+from inspector.core.model.records import Findings, Reference, Unseen
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _MOST_UNSEEN = 5  # remarks on one log
 _KEY = (*Function._fields[:IDENTITY_FIELDS], "member")
-_VERSIONED = lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
+_VERSIONED = Lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
 
 class Sink:
@@ -50,7 +51,7 @@ class Sink:
                 self.function(row, row.log_line or 0)
                 continue
             compiled = Function(*keys[0][:-1])
-            stated = {name: getattr(row, name) for name in FIGURES if getattr(row, name) is not None}
+            stated = {name: getattr(row, name) for name in STATED if getattr(row, name) is not None}
             if row.arch is None and row.shared_bytes:
                 stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, reserved_shared_bytes(compiled.arch))
             if row.note == UNDETERMINED_STACK:
@@ -86,11 +87,11 @@ class Dialect:
     """Parses the lines of one tool, in one lane of a log."""
 
     name: ClassVar[str]
-    triggers: ClassVar[tuple[str, ...]]  # it is shown the lines that hold any of these, and all while it is hungry
+    triggers: ClassVar[tuple[str, ...]]  # it is shown the lines that hold any of these, and all while it is listening
 
     def __init__(self, sink: Sink) -> None:
         self.sink = sink
-        self.hunger = 0  # how many more lines it wants to see, whatever they hold
+        self.lines_wanted = 0  # how many more lines it wants to see, whatever they hold
 
     def feed(self, number: int, text: str) -> bool:
         """Returns whether the line was this dialect's."""
@@ -122,7 +123,7 @@ class BlockDialect(Dialect):
         return self.carry_on()
 
     def carry_on(self) -> bool:
-        self.hunger = self._PATIENCE
+        self.lines_wanted = self._PATIENCE
         return True
 
     def finish(self) -> None:
@@ -130,7 +131,7 @@ class BlockDialect(Dialect):
             number, symbol, fields = self._open
             for referrer in self.referrers or [{}]:
                 self.sink.reference(number, symbol, **{**fields, **referrer}, hint=" ".join(self.hints) or None)
-        self._open, self.referrers, self.hints, self.hunger = None, [], [], 0
+        self._open, self.referrers, self.hints, self.lines_wanted = None, [], [], 0
 
 
 def is_cut(name: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, Sink
 
 # The words before and after the quoted symbol. Accents may have been lost to a legacy code page.
@@ -22,12 +22,12 @@ _PHRASES = (
     ("", "に対する定義されていない参照"), ("", "ye tanımsız başvuru"),
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
-_QUOTE_START = lazy(rf"(?:symbol )?[{_OPENING}]? ?")
-_QUOTE_END = lazy(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
-_TOOL = lazy(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
-_PLACE = lazy(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
-_IN_FUNCTION = lazy(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
-_SEVERITY = lazy(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
+_QUOTE_START = Lazy(rf"(?:symbol )?[{_OPENING}]? ?")
+_QUOTE_END = Lazy(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
+_TOOL = Lazy(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
+_PLACE = Lazy(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
+_IN_FUNCTION = Lazy(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
+_SEVERITY = Lazy(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
 _HINTS = ("key function", "DSO missing", "is defined in DSO")
 
 
@@ -56,7 +56,7 @@ class GnuLd(BlockDialect):
         for trigger, phrase in _BY_TRIGGER.items():
             if trigger in text and (match := _pattern(*phrase).search(text)):
                 return self._undefined(number, text[: match.start()], match)
-        if self.hunger and any(hint in text for hint in _HINTS):
+        if self.lines_wanted and any(hint in text for hint in _HINTS):
             self.hints.append(_TOOL.sub("", text))
             return True
         if "collect2" in text:
@@ -91,7 +91,7 @@ class GnuLd(BlockDialect):
             location, _, function = location.partition("function ")
         self.start(number, symbol, object=referrer, function=function, version=end and end[2],
                    cut=not end and quoted[0] in _OPENING, location=(location or "").rstrip(": ") or None)  # fmt: skip
-        self.hunger = 1
+        self.lines_wanted = 1
         return True
 
 

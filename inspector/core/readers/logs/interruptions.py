@@ -1,17 +1,17 @@
 """Lines which show that a log is not the whole story: a tool gave up, or a service cut the log short."""
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import Dialect
 
 _LINKER = r"(?:\b(?:ld|lld|gold|mold|lld-link|nvlink)\b[^:]{0,20}|LINK ): ?(?:error: |fatal: )?"
-_GAVE_UP = lazy(
+_GAVE_UP = Lazy(
     rf"{_LINKER}(?:cannot find (?!entry)|unable to find library|library (?:not found|'[^']*' not found))"
     r"|^cannot find -l|fatal error LNK1(?!120)|\b(?:nvcc|nvlink|ptxas|fatbinary) fatal  |mold: fatal"
     r"|too many errors emitted"
 )
-_CLIPPED = lazy(r"output clipped, log limit|log exceeded limit|step has been truncated")
+_CLIPPED = Lazy(r"output clipped, log limit|log exceeded limit|step has been truncated")
 # These follow every failure, and say something new only if nothing else explains it.
-_FAILED = lazy(
+_FAILED = Lazy(
     r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* |ninja: build stopped|^Build FAILED|Build did NOT complete"
     r"|collect2(?:\.exe)?: |linker command failed|fatal error LNK1120|errors? detected in the compilation"
 )

@@ -2,14 +2,14 @@
 
 import re
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import OBJECT, BlockDialect, is_cut
 
-_UNDEFINED = lazy(
+_UNDEFINED = Lazy(
     r"[Uu]ndefined (?:hidden |protected |internal )?(?:symbol(?: for arch \w+)?|reference(?: due to [\w-]+)?): +(.+)"
 )
-_OLD_MOLD = lazy(rf"({OBJECT}): (?!:)(.+)")
-_REFERRER = lazy(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x\w+)?\))?(?: in archive (.+)| \(.*\))?")
+_OLD_MOLD = Lazy(rf"({OBJECT}): (?!:)(.+)")
+_REFERRER = Lazy(rf"((?:[A-Za-z]:)?{OBJECT})(?::\((?:symbol )?(.*?)(?:\+0x\w+)?\))?(?: in archive (.+)| \(.*\))?")
 
 
 class Lld(BlockDialect):
@@ -28,9 +28,9 @@ class Lld(BlockDialect):
             referrer, symbol = old.groups() if old else (None, match[1])
             symbol = symbol.removesuffix(" [--no-allow-shlib-undefined]")
             return self.start(number, symbol, object=referrer, cut=is_cut(symbol))
-        if self.hunger and not self.referrers and re.fullmatch(r"(?:(?:const|volatile|&&?) ?)+", text):
+        if self.lines_wanted and not self.referrers and re.fullmatch(r"(?:(?:const|volatile|&&?) ?)+", text):
             return self.extend_symbol(f" {text}")  # no quote or bracket shows that the name was wrapped
-        if not self.hunger or not text.startswith((">>>", "note: ")):
+        if not self.lines_wanted or not text.startswith((">>>", "note: ")):
             return False
         for remark in re.split(r"^note: |>>> ", text)[1:]:  # mold leaves out some line breaks
             self._remark(remark.strip())

@@ -34,7 +34,7 @@ class Loaders(BlockDialect):
                 if referrer := fields.get("object"):
                     fields["object"] = referrer.rstrip("),")
                 return self.start(number, re.sub(r"(?<=\w)\.$", "", fields.pop("symbol")), **fields, tool="loader")
-        if not self.hunger or not text.startswith(("Referenced from:", "Expected in:")):
+        if not self.lines_wanted or not text.startswith(("Referenced from:", "Expected in:")):
             return False
         if text.startswith("Expected"):
             self.hints.append(" ".join(re.sub(r"<[\dA-F-]+>", "", text).split()))

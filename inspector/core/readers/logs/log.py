@@ -1,6 +1,7 @@
 """Reads a log with every dialect at once: one build's output mixes many tools."""
 
-from inspector.core import limits
+from inspector.core.model import limits
+from inspector.core.model.records import Content
 from inspector.core.readers.logs import mentions
 from inspector.core.readers.logs.amd_remarks import AmdRemarks
 from inspector.core.readers.logs.apple_ld import AppleLd
@@ -17,7 +18,6 @@ from inspector.core.readers.logs.ptxas import Ptxas
 from inspector.core.readers.logs.scanning import Scanner, Triggers, chunks
 from inspector.core.readers.logs.trace import Trace
 from inspector.core.readers.reading import Reading
-from inspector.core.records import Content
 
 # A line goes to the first that takes it.
 DIALECTS: tuple[type[Dialect], ...] = (
@@ -43,29 +43,29 @@ class _Dispatcher:
         self.sink = sink
         self.lanes: dict[str, list[Dialect]] = {}
         self.heard: dict[str, None] = {}
-        self._hungry: dict[Dialect, str] = {}
+        self._listening: dict[Dialect, str] = {}
 
-    def feed(self, number: int, lane: str, text: str, called: int) -> bool:
+    def feed(self, number: int, lane: str, text: str, triggered: int) -> bool:
         dialects = self.lanes.get(lane) or self.lanes.setdefault(lane, [kind(self.sink) for kind in DIALECTS])
-        hungry, taker = self._hungry, None
+        listening, taker = self._listening, None
         for dialect in dialects:
-            if called & 1 or dialect.hunger:
+            if triggered & 1 or dialect.lines_wanted:
                 taken = dialect.feed(number, text)
-                if dialect.hunger:
-                    hungry.setdefault(dialect, lane)
+                if dialect.lines_wanted:
+                    listening.setdefault(dialect, lane)
                 if taken:
                     taker, self.heard[dialect.name] = dialect, None
                     break
-            called >>= 1
-        if not hungry:
+            triggered >>= 1
+        if not listening:
             return False
-        for dialect, its_lane in list(hungry.items()):
+        for dialect, its_lane in list(listening.items()):
             # A busy lane must not starve a quiet one, nor a finished lane keep every line coming for ever.
-            if dialect is not taker and dialect.hunger and (its_lane == lane or number % 64 == 0):
-                dialect.hunger -= 1
-            if not dialect.hunger:
-                del hungry[dialect]
-        return bool(hungry)
+            if dialect is not taker and dialect.lines_wanted and (its_lane == lane or number % 64 == 0):
+                dialect.lines_wanted -= 1
+            if not dialect.lines_wanted:
+                del listening[dialect]
+        return bool(listening)
 
 
 def read(reading: Reading) -> None:

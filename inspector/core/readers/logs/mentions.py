@@ -2,11 +2,11 @@
 
 import re
 
-from inspector.core.functions import Function
-from inspector.core.patterns import lazy
+from inspector.core.model.figures import Function
+from inspector.core.model.patterns import Lazy
 
 TRIGGERS = ("_Z", "@@")
-_NAME = lazy(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)
+_NAME = Lazy(r"(?:(?<![A-Za-z0-9_$])_?_Z[\w$]{2,}+|(?<![\w?@$])\?[\w?$]++@[\w?@$]++)(?!\.\.\.|…)", re.ASCII)
 
 
 class Mentions:
@@ -14,7 +14,7 @@ class Mentions:
         self._member = member
         self.found: dict[str, Function] = {}
 
-    def feed(self, number: int, lane: str, text: str, called: int) -> bool:
+    def feed(self, number: int, lane: str, text: str, triggered: int) -> bool:
         for match in _NAME.finditer(text):
             if match[0] not in self.found:
                 is_kernel = re.search(r"kernel ?(?:name)?\W*$", text[max(match.start() - 20, 0) : match.start()], re.I)

@@ -2,19 +2,19 @@
 
 import re
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import BlockDialect, is_cut
 
-_CODE = lazy(r"LNK20(?:01|19)\b:?\s*([^\t]*)")
-_OBJECT = lazy(r"(?:[A-Za-z]:)?[^\t:]*?\.(?:obj|o|exp|lib)\b(?:\([^()]*\))?")
+_CODE = Lazy(r"LNK20(?:01|19)\b:?\s*([^\t]*)")
+_OBJECT = Lazy(r"(?:[A-Za-z]:)?[^\t:]*?\.(?:obj|o|exp|lib)\b(?:\([^()]*\))?")
 # The message's own words are told from names by their letters or, failing that, by this list.
 _LETTER = "[À-ɏ\ufffd]"
-_NAME = lazy(
+_NAME = Lazy(
     r'["“«] ?"?(?P<declaration>[^"”»]+?) ?(?:["”»](?: ?\((?P<symbol>[^()\s]+)\)["”]?)?|$)'
     rf"|(?<![\w$@?])(?<!{_LETTER})(?P<plain>[A-Za-z_?$@][\w$@?.]*+)(?!{_LETTER})",
     re.ASCII,
 )
-_WORD = lazy(
+_WORD = Lazy(
     "unresolved|external|symbol|referenced|in|function|verweis|auf|nicht|externes|funktion|symbole|externe|non|dans|"
     "la|fonction|externo|sin|resolver|al|que|se|hace|referencia|en|riferimento|simbolo|esterno|risolto|nella|funzione|"
     "resolvido|referenciado|na|nierozpoznany|w|funkcji|odkazuje|ve|funkci|sembol|sembole",
@@ -29,7 +29,7 @@ class Msvc(BlockDialect):
     def feed(self, number: int, text: str) -> bool:
         code = _CODE.search(text) if "LNK20" in text else None
         if not code:
-            if self.hunger and (text.startswith("Hint on symbols") or (self.hints and _is_name(text))):
+            if self.lines_wanted and (text.startswith("Hint on symbols") or (self.hints and _is_name(text))):
                 self.hints.append(text)
                 return self.carry_on()
             return False

@@ -1,16 +1,16 @@
 """nvlink: the final resources that `-v` prints, and undefined device symbols."""
 
-from inspector.core.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.functions import UNDETERMINED_STACK, Function
-from inspector.core.patterns import lazy
+from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes
+from inspector.core.model.figures import UNDETERMINED_STACK, Function
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
-_UNDEFINED = lazy(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
-_PROPERTIES = lazy(r"Function properties for ['‘]([^'’]+)")
-_USAGE = lazy(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
-_UNDETERMINED = lazy(r"Stack size for entry function ['‘]([^'’]+)['’] cannot be statically determined")
-_TARGET = lazy(r"\(target: (\w+)\)")
+_UNDEFINED = Lazy(r"Undefined reference to ['‘]([^'’]+)(['’])?(?: in ['‘]([^'’]+))?")
+_PROPERTIES = Lazy(r"Function properties for ['‘]([^'’]+)")
+_USAGE = Lazy(r"used (\d{1,4}) registers,(?: used (\d{1,4}) barriers,)? (\d{1,9}) stack, (\d{1,9}) bytes smem")
+_UNDETERMINED = Lazy(r"Stack size for entry function ['‘]([^'’]+)['’] cannot be statically determined")
+_TARGET = Lazy(r"\(target: (\w+)\)")
 _MAYBE_RESERVED = (
     "nvlink does not name the architecture: from sm_90 on, its shared memory includes 1,024 reserved bytes"
 )

@@ -7,14 +7,14 @@ from itertools import chain, islice
 
 import stringzilla
 
-from inspector.core.functions import UNDETERMINED_STACK, Function
-from inspector.core.patterns import lazy
+from inspector.core.model.figures import UNDETERMINED_STACK, Function
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
 # Mangled or, in a log that went through c++filt, demangled.
 _SYMBOL = r"(?:(?!_Z)[^'’]*\)(?: const)?(?: \[clone [^]]*\])?(?:\$\d+)?(?=['’]|$)|[A-Za-z0-9_\w$.?@]++)"
-_LINE = lazy(
+_LINE = Lazy(
     rf"Compiling entry function ['‘](?P<entry>{_SYMBOL})(?P<whole>['’](?: for ['‘](?P<arch>\w+)['’])?)?"
     rf"|Function properties for (?P<function>{_SYMBOL})"
     r"|Used (?P<registers>\d{1,4}) registers"
@@ -25,12 +25,12 @@ _LINE = lazy(
     rf"|Stack size for entry function ['‘](?P<recursive>{_SYMBOL})['’] cannot be"
     r"|(?P<module> bytes gmem)"
 )
-_FRAME = lazy(
+_FRAME = Lazy(
     r"(?<!\d)(\d{1,9})\s+bytes stack frame(?:,\s+(\d{1,9})\s+bytes spill stores(?:,\s+(\d{1,9})\s+bytes spill loads)?)?"
 )
-_CONDENSED = lazy(r"(?:\S+\s+)??([A-Za-z_$?][A-Za-z0-9_\w$.?@]*+)[\s:,]+")
-_ITEM = lazy(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
-_WHOLE_USAGE = lazy(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
+_CONDENSED = Lazy(r"(?:\S+\s+)??([A-Za-z_$?][A-Za-z0-9_\w$.?@]*+)[\s:,]+")
+_ITEM = Lazy(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
+_WHOLE_USAGE = Lazy(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
 _CUT = "the log cuts this name short"
 _SHORT = 160  # characters: a line of figures is shorter
 

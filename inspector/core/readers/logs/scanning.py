@@ -7,8 +7,8 @@ from operator import itemgetter
 import ahocorasick_rs
 import stringzilla
 
-from inspector.core import limits
-from inspector.core.patterns import lazy
+from inspector.core.model import limits
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.formats import HEAD_BYTES, encoding_of
 from inspector.core.readers.logs.cleaning import clean
 from inspector.core.readers.logs.wrapping import Unwrapper, glue, is_fresh, is_incomplete
@@ -19,7 +19,7 @@ _MOST_PIECES = 200
 _WORDS_AT_ONCE = 64  # A search is ten times faster for at most so many words, each of four bytes or more.
 _LEFTMOST = ahocorasick_rs.MatchKind.LeftmostFirst
 # Line breaks written as \n in a Python or JSON string, or lost when ptxas's output was pasted as a paragraph.
-_LOST_BREAK = lazy(
+_LOST_BREAK = Lazy(
     r"(?:\\r)?\\n(?=[\s/'\"]|ptxas |nvlink |>>>|collect2|ld[.:]|[\w.+-]{1,99}:[(\d]|$)"
     r"|(?<=[\w'\]]) (?=ptxas +(?:info|warning) *:)"
 )
@@ -76,7 +76,7 @@ class Triggers:
             (first, ahocorasick_rs.BytesAhoCorasick(patterns[first : first + _WORDS_AT_ONCE], _LEFTMOST))
             for first in range(0, len(patterns), _WORDS_AT_ONCE)
         ]
-        self.callees = [
+        self._groups_of = [
             sum(any(word in longer for longer in group) << at for at, group in enumerate(groups)) for word in words
         ]
 
@@ -89,11 +89,11 @@ class Triggers:
                 found.sort(key=itemgetter(1))
         return found
 
-    def called(self, text: str) -> int:
-        called = 0
+    def triggered(self, text: str) -> int:
+        triggered = 0
         for word, _, _ in self.find(text.encode()):
-            called |= self.callees[word]
-        return called
+            triggered |= self._groups_of[word]
+        return triggered
 
 
 class Scanner:
@@ -102,7 +102,7 @@ class Scanner:
         self._consume = consume
         self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
         self._joined = ""
-        self._hungry = False
+        self._listening = False
         self.has_skipped = False  # whether a part that was left out holds a trigger
 
     def _skip(self, text: bytes) -> None:
@@ -111,26 +111,26 @@ class Scanner:
     def run(self, span: Span) -> None:
         number, unwrapper = 1, None
         for chunk in chunks(span, self._skip):
-            unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._triggers.called(text)))
+            unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._triggers.triggered(text)))
             number = self._scan(unwrapper.unwrap(chunk) if unwrapper.width else chunk, number)
         self._release()
 
     def _scan(self, chunk: bytes, number: int) -> int:
-        native, callees, size = stringzilla.Str(chunk), self._triggers.callees, len(chunk)
+        native, _groups_of, size = stringzilla.Str(chunk), self._triggers._groups_of, len(chunk)
         hits = iter([*self._triggers.find(chunk), (0, size, size)])
         word, hit, _ = next(hits)
         start = 0
         while start < size:
             end = native.find(b"\n", start)
-            if hit > end and not (self._hungry or self._held):
+            if hit > end and not (self._listening or self._held):
                 skipped, start = start, native.rfind(b"\n", end, hit) + 1
                 number += native.count(b"\n", skipped, start)
                 if start == size:
                     break
                 end = native.find(b"\n", hit)
-            called = 0
+            triggered = 0
             while hit < end:
-                called |= callees[word]
+                triggered |= _groups_of[word]
                 word, hit, _ = next(hits)
             raw = chunk[start:end]
             line = _shortened(raw, self._skip).decode("utf-8", "replace")
@@ -138,12 +138,12 @@ class Scanner:
                 for piece in _LOST_BREAK.split(line):
                     self._line(number, piece, None)
             else:
-                self._line(number, line, called)
+                self._line(number, line, triggered)
             number, start = number + 1, end + 1
         return number
 
-    def _line(self, number: int, raw: str, called: int | None) -> None:
-        """`called` is what the raw line calls, if that is known."""
+    def _line(self, number: int, raw: str, triggered: int | None) -> None:
+        """`triggered` is what the raw line calls, if that is known."""
         lane, text = clean(raw)
         if self._held:
             first_number, first_lane, _ = self._held[0]
@@ -159,12 +159,12 @@ class Scanner:
         if is_incomplete(text):
             self._held, self._joined = [(number, lane, text)], text
         elif text:
-            if called is None or not raw.endswith(text):  # cleaning has changed more than its start
-                called = self._triggers.called(text)
-            self._hungry = self._consume(number, lane, text, called)
+            if triggered is None or not raw.endswith(text):  # cleaning has changed more than its start
+                triggered = self._triggers.triggered(text)
+            self._listening = self._consume(number, lane, text, triggered)
 
     def _release(self) -> None:
         """Pieces that never made a whole line were not wrapped but cut, and go on one by one."""
         held, self._held = self._held, []
         for number, lane, text in held:
-            self._hungry = self._consume(number, lane, text, self._triggers.called(text))
+            self._listening = self._consume(number, lane, text, self._triggers.triggered(text))

@@ -1,10 +1,10 @@
 """Traces of kernel registration: `function N (name) has argc = K`."""
 
-from inspector.core.functions import Function
-from inspector.core.patterns import lazy
+from inspector.core.model.figures import Function
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.dialect import Dialect
 
-_LINE = lazy(r"function \d+ \((.+)\) has argc = (\d{1,9})")
+_LINE = Lazy(r"function \d+ \((.+)\) has argc = (\d{1,9})")
 
 
 class Trace(Dialect):

@@ -7,13 +7,13 @@ from os.path import commonprefix
 
 import stringzilla
 
-from inspector.core.patterns import lazy
+from inspector.core.model.patterns import Lazy
 from inspector.core.readers.logs.cleaning import clean
 from inspector.core.readers.logs.dialect import is_cut
 
 _NARROWEST = 40
 _WIDEST = 400
-_FRESH = lazy(
+_FRESH = Lazy(
     r"ptxas |nvlink |\d+ bytes stack frame|REG:|STT_|>>>|function \d|Function \S+:$|undefined symbol|Undefined symbols"
     r"|(?:[A-Z]:)?[\w./\\+-]+(?:\[\d+\]|\([\w.+-]+\))? ?:(?: |\(\.|\d+:|[\w./-]+:[(\d])|At line:|\+ |```"
     r'|"[^"]*(?:", referenced from|$)(?<!" \()'
@@ -58,7 +58,9 @@ def glue(first: str, second: str) -> str:
         or (re.search(rf"\b{_TYPE_WORDS}$", first[-10:]) and re.match(r"\w", second))
         or (re.match(rf"{_TYPE_WORDS}\b", second) and re.search(r"[\w>)*]$", first[-1:]))
     )  # fmt: skip
-    return first + " " * bool(between_words and not first.endswith("::")) + second
+    if between_words and not first.endswith("::"):
+        return f"{first} {second}"
+    return first + second
 
 
 class Unwrapper:
@@ -111,7 +113,7 @@ class Unwrapper:
             if (len(previous) == self.width or (short and is_incomplete("".join(joined[start])))) and self._continues(
                 line
             ):
-                joined[start].append(" " * short + line[self._margin :])
+                joined[start].append((" " if short else "") + line[self._margin :])
                 joined.append([])
             else:
                 start = len(joined)

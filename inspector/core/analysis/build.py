@@ -1,0 +1,170 @@
+"""What was read from some inputs, and the results that several questions share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from inspector.core.analysis import kernels
+from inspector.core.loading import inputs, mentions
+from inspector.core.loading.loader import Loader
+from inspector.core.loading.naming import Names
+from inspector.core.model.phrases import first_of
+from inspector.core.model.records import Content, Source, Unseen
+from inspector.core.table import query
+from inspector.core.table.columns import occurring
+from inspector.core.table.table import Table
+
+if TYPE_CHECKING:
+    from inspector.core.analysis.missing.search import MissingSearch
+    from inspector.core.table.search import Searchable
+
+_MOST_PROBLEMS = 20  # of one source
+_MOST_REMEMBERED = 12  # tables
+
+
+class Build:
+    """Each result is worked out, and its module imported, when first asked for: a small log opens at once.
+
+    While `loader` is set, its workers do the reading and demangling; otherwise new ones are started as needed.
+    """
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        library_folders: Sequence[str] = (),
+        loader: Loader | None = None,
+        names: Names | None = None,
+    ) -> None:
+        self.sources = inputs.with_distinct_labels(sources)
+        self.library_folders, self.loader, self.names = library_folders, loader, names or Names()
+        self.old: Build | None = None  # the build that this one is compared with
+        self.block_size = 256  # for occupancy, where a question has no option for it
+        self._remembered: dict[Hashable, Table] = {}
+        for source in self.sources:
+            if source.findings.mentions:
+                mentions.settle(source.findings, self.named(mentions.candidates(source.findings)))
+
+    def against(self, old: Build | None) -> Build:
+        compared = copy(self)
+        compared.old = old
+        return compared
+
+    @property
+    def sides(self) -> list[Build]:
+        return [self.old, self] if self.old else [self]
+
+    @contextmanager
+    def workers(self) -> Iterator[Loader]:
+        if self.loader:
+            yield self.loader
+        else:
+            with Loader() as loader:
+                yield loader
+
+    def named(self, symbols: Iterable[str]) -> Names:
+        with self.workers() as loader:
+            self.names.add(symbols, loader)
+        return self.names
+
+    def function_names(self) -> Names:
+        return self.named(kernels.symbols_of(self.sources))
+
+    def remembered(self, key: Hashable, make: Callable[[], Table]) -> Table:
+        """A table that is made once, as the window asks for it again with each change of the filter."""
+        table = self._remembered.get(key)
+        if table is None:
+            table = make()
+            self._remembered = {**dict(list(self._remembered.items())[-_MOST_REMEMBERED:]), key: table}
+        return table
+
+    @property
+    def problems(self) -> list[str]:
+        """What could not be read, on either side."""
+        found = []
+        for side in self.sides:
+            for source in side.sources:
+                own = first_of(list(dict.fromkeys(source.findings.problems)), _MOST_PROBLEMS, "and {:,} more problems")
+                found += [f"{source.label}: {problem}" for problem in own]
+            if refused := side.names.refused:
+                found.append(f"names past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…")
+        return found
+
+    @property
+    def all_sources(self) -> list[Source]:
+        return [source for side in self.sides for source in side.sources]
+
+    @property
+    def unseen(self) -> list[Unseen]:
+        """What is not damaged and could hold code or figures, but was not read."""
+        found = (gap._replace(source=gap.source or s.label) for s in self.all_sources for gap in s.findings.unseen)
+        return list(dict.fromkeys(found))
+
+    @property
+    def gaps(self) -> list[Unseen]:
+        """The problems and the unseen parts together."""
+        damaged = [Unseen(problem, None, s.label) for s in self.all_sources for problem in s.findings.problems]
+        return list(dict.fromkeys(damaged)) + self.unseen
+
+    @property
+    def shows_links(self) -> bool:
+        """Whether the inputs can tell what is missing: snapshots and bare PTX cannot."""
+        return any(source.findings.tables or Content.LOG in source.contents for source in self.sources)
+
+    @cached_property
+    def merged(self) -> kernels.Merged:
+        logs = [source for source in self.sources if not source.is_binary and len(self.sources) > 1]
+        if demangled := {symbol for symbol in kernels.symbols_of(logs) if "(" in symbol}:
+            return kernels.merge(kernels.with_symbols_restored(self.sources, demangled, self.function_names()))
+        return kernels.merge(self.sources)
+
+    def table_of(self, merged: kernels.Merged) -> Table:
+        """Only these functions are named."""
+        return kernels.table(merged, self.named(occurring(merged.rows.stored["symbol"])))
+
+    @cached_property
+    def functions(self) -> Table:
+        return self.table_of(self.merged)
+
+    def filtered(self, functions: Table, filter: str) -> Table:
+        """Of a table of functions. A figure that is worked out from the others is added if the filter needs it."""
+        return self._with_fields(functions, query.fields(filter) if filter.strip() else ()).filter(filter)
+
+    def function_tables(self, field: str) -> list[Searchable]:
+        """What lets other tables be filtered by a field of their functions."""
+        return [self._with_fields(self.functions, [field]).search]
+
+    def compared_tables(self, field: str) -> list[Searchable]:
+        return [table for side in self.sides for table in side.function_tables(field)]
+
+    def _with_fields(self, functions: Table, fields: Iterable[str]) -> Table:
+        if "occupancy" not in fields:
+            return functions
+        from inspector.core.analysis.occupancy import with_occupancy
+
+        return with_occupancy(functions, self.block_size)
+
+    @cached_property
+    def missing_search(self) -> MissingSearch:
+        from inspector.core.analysis.missing.dependencies import EXPORTS
+        from inspector.core.analysis.missing.search import MissingSearch
+
+        with self.workers() as loader:
+            return MissingSearch(
+                self.sources, self.library_folders, lambda paths: loader.load(paths, EXPORTS), self.named
+            )
+
+    @cached_property
+    def changes(self) -> Table:
+        """From the old build to this one."""
+        from inspector.core.analysis import diff
+
+        assert self.old
+        pairs = diff.changed_pairs(self.old.merged, self.merged)
+        table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair if row))
+        if self.old.shows_links and self.shows_links:
+            table = diff.with_missing(table, self.old.missing_search.identities(), self.missing_search.identities())
+        return table

@@ -1,0 +1,198 @@
+"""What readers find. A figure that the input does not state is None, never 0."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from inspector.core.model.figures import Function
+from inspector.core.model.functions import Functions
+
+
+class Wanted(NamedTuple):
+    """What a reader should spend time on."""
+
+    device_code: bool = True
+    functions: bool = True
+    symbols: bool = False
+    private_symbols: bool = True  # with `symbols`: also those that a library does not export
+    sizes: bool = False
+    ptx: bool = False
+    spill_lines: bool = False
+    only: tuple[str, str | None] | None = None  # symbol and architecture, to skip the others' spill lines
+    excerpt: tuple[str, int] | None = None  # member and line of a log, to fetch the text around it
+
+
+EVERYTHING = Wanted(symbols=True, sizes=True, ptx=True)
+
+
+# Bits of SymbolTable.flags.
+DEFINED = 1
+WEAK = 2
+LOCAL = 4  # not visible outside its object file
+HIDDEN = 8  # visible to the static linker, but not exported
+CODE = 16
+KERNEL = 32
+UNSTATED = 64  # the input does not say whether it is defined
+
+
+def flags_of(
+    is_defined: bool, is_weak: bool = False, is_local: bool = False, is_code: bool = False, is_kernel: bool = False
+) -> int:
+    bits = (DEFINED, is_defined), (WEAK, is_weak), (LOCAL, is_local), (CODE, is_code), (KERNEL, is_kernel)
+    return sum(bit for bit, is_set in bits if is_set)
+
+
+DEFINED_FUNCTION = DEFINED | CODE
+DEFINED_KERNEL = DEFINED | CODE | KERNEL
+HOST_PLATFORMS = "elf", "pe", "macho"
+
+
+class SymbolTable(NamedTuple):
+    """The symbols of one host binary or one device image."""
+
+    role: str  # "object" (yet to be linked), "library" or "program"
+    platform: str  # "elf", "pe", "macho" or "cuda"; only tables of one platform resolve each other
+    names: Sequence[str]
+    flags: bytes
+    member: str | None = None
+    arch: str | None = None  # the GPU or, on the host, the machine
+    path: str | None = None  # set if the table is a whole file on disk, so that $ORIGIN has a meaning
+    soname: str | None = None
+    needed: tuple[str, ...] = ()
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    imports: dict[str, list[tuple[str | None, str]]] | None = None  # symbol: the versions and libraries it asks for
+    versions: dict[str, list[str]] | None = None  # exported symbol: "@@default" and "@other" versions
+
+
+class Reference(NamedTuple):
+    """A use of a symbol that a linker or loader could not resolve."""
+
+    symbol: str  # mangled or not, as the tool wrote it
+    object: str | None = None
+    function: str | None = None
+    location: str | None = None
+    arch: str | None = None
+    tool: str = "linker"  # "linker", "loader", "nvlink" or "ptxas"
+    hint: str | None = None
+    version: str | None = None
+    cut: bool = False
+    member: str | None = None
+    log_line: int | None = None
+
+    @property
+    def on_device(self) -> bool:
+        return self.tool in ("nvlink", "ptxas")
+
+
+Extent = tuple[str, str | None, str | None, bool]  # category, architecture, member, and whether functions own it
+
+
+class Extents(dict[Extent, list[int]]):
+    """Device bytes, as they are and as stored. Those that functions own are also in Function.size_bytes."""
+
+    def add(self, extent: Extent, size: int, stored: int) -> None:
+        total = self.setdefault(extent, [0, 0])
+        total[0] += size
+        total[1] += stored
+
+    def extend(self, other: Extents) -> None:
+        for extent, total in other.items():
+            self.add(extent, *total)
+
+
+class SpillLine(NamedTuple):
+    symbol: str
+    arch: str
+    file: str | None
+    line: int | None
+    spill_store_bytes: int
+    spill_load_bytes: int
+
+
+class Content(Enum):
+    """What a format holds, which decides the questions that it can answer."""
+
+    BINARY = auto()  # compiled code itself, and not only text about some
+    LOG = auto()  # the output of a known tool
+    TEXT = auto()  # any other text
+    SNAPSHOT = auto()
+    PACKAGE = auto()  # nothing but other files
+
+
+class Format(NamedTuple):
+    label: str
+    content: Content
+
+
+class Unseen(NamedTuple):
+    """Something that is not damaged and could hold code or figures, but was not read."""
+
+    what: str
+    arch: str | None = None
+    source: str | None = None  # Readers leave it empty; a snapshot remembers it.
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.what}" if self.source else self.what
+
+
+class Findings:
+    """All that was found in a file or in a part of one."""
+
+    def __init__(self) -> None:
+        self.formats: list[Format] = []
+        self.members: list[str] = []
+        self.functions = Functions()
+        self.tables: list[SymbolTable] = []
+        self.references: list[Reference] = []
+        self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
+        self.extents = Extents()
+        self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
+        self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
+        self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
+        self.archs_with_lines: list[str] = []  # those whose spilling code has line information
+        self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
+        self.excerpt: list[tuple[int, str]] = []
+        self.unseen: list[Unseen] = []
+        self.problems: list[str] = []
+
+    def extend(self, other: Findings) -> None:
+        for field, values in vars(other).items():
+            getattr(self, field).extend(values)
+
+
+class Source(NamedTuple):
+    """One opened file."""
+
+    label: str
+    path: str
+    size: int
+    findings: Findings
+
+    @property
+    def format(self) -> str:
+        return self.findings.formats[0].label if self.findings.formats else "unreadable"
+
+    @property
+    def contents(self) -> set[Content]:
+        """What it holds, however that is packaged."""
+        return {found.content for found in self.findings.formats} - {Content.PACKAGE}
+
+    @property
+    def is_binary(self) -> bool:
+        return Content.BINARY in self.contents
+
+    @property
+    def is_snapshot(self) -> bool:
+        return Content.SNAPSHOT in self.contents
+
+    @property
+    def is_loose_text(self) -> bool:
+        return self.contents == {Content.TEXT}
+
+    @property
+    def is_unrecognised(self) -> bool:
+        """Whether it is text or a package in which nothing at all was found."""
+        return self.contents <= {Content.TEXT} and not self.findings.functions and not self.findings.tables

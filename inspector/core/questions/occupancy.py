@@ -1,0 +1,47 @@
+"""How many blocks of each kernel fit on a multiprocessor?"""
+
+from inspector.core.analysis.build import Build
+from inspector.core.analysis.occupancy import COLUMNS, with_occupancy
+from inspector.core.model.phrases import counted
+from inspector.core.questions import wording
+from inspector.core.questions.question import Answer, Control, Question, Tab, option
+from inspector.core.table.columns import Choice
+from inspector.core.table.table import Table
+
+_SHOWN = (
+    "arch", "registers", "shared_bytes", "block_size", "blocks_per_sm", "occupancy", "limited_by", "registers_fewer",
+    "next_occupancy", "name",
+)  # fmt: skip
+
+
+class Occupancy(Question):
+    """Theoretical occupancy, and what limits it."""
+
+    block_size: int = option(default=256, help="threads a block (default: 256)", metavar="N")
+    dynamic_shared_bytes: int = option(default=0, help="added to each block", metavar="N")
+
+    @classmethod
+    def tabs(cls) -> list[Tab]:
+        shown = "occupancy", "limited_by", "registers", "registers_fewer", "next_occupancy", "arch", "name"
+        return [
+            Tab(
+                "Occupancy",
+                cls(),
+                [Control("block_size", "threads a block", bounds=(1, 1024))],
+                shown,
+                ascending="occupancy",
+            )
+        ]
+
+    def _answer(self, build: Build) -> Answer:
+        table = build.remembered(self.having(filter=""), lambda: self._table(build)).filter(self.filter).only(COLUMNS)
+        notes = []
+        if unknown := table.column("occupancy").count(None):
+            needs = "it takes a known NVIDIA architecture, registers and shared memory"
+            notes.append(f"Occupancy is unknown for {counted(unknown, 'kernel')}: {needs}.")
+        return Answer(table, _SHOWN, empty=wording.no_functions(build), notes=notes)
+
+    def _table(self, build: Build) -> Table:
+        is_kernel = bytes(kind == "kernel" for kind in build.merged.rows.column("kind"))
+        kernels = build.table_of(build.merged.take(Choice.where(is_kernel)))
+        return with_occupancy(kernels, self.block_size, self.dynamic_shared_bytes)

@@ -1,0 +1,1 @@
+"""The one shape of every result, its columns, and the filter."""

@@ -1,0 +1,109 @@
+"""The filter language: words, "phrases", /patterns/, figure>number, label:text and -negation."""
+
+import re
+from typing import NamedTuple
+
+from inspector.core.model.errors import InputError
+from inspector.core.model.figures import BY_WORD, FIGURES
+from inspector.core.model.patterns import Lazy
+from inspector.core.table import regex
+
+LABELS = ("arch", "kind", "source", "member", "family", "cause", "status", "change")
+EXAMPLES = {
+    "gemm float": "names with both words",
+    "-cutlass": "without this word",
+    '"blend<float, 4>"': "this exact text",
+    "/exec.*Cuda/": "a regular expression",
+    "spills>0 regs=unknown": f"figures: {' '.join(figure.words[0] for figure in FIGURES.values() if figure.words)}",
+    "arch:sm_90": f"labels: {' '.join(LABELS)}",
+}
+
+_TYPE_WORD = r"(?:unsigned|signed|long|short|char|int|double)\b"
+_TERM = Lazy(
+    rf"""(?P<negated>-(?=\S))?(?:
+        (?P<figure>{"|".join(BY_WORD)})(?:\s*(?P<operator>[<>!]=|[<>=:])\s*)
+            (?P<number>\d+(?:\.\d+)?[km]?|unknown)(?!\S)
+      | (?P<label>{"|".join(LABELS)}):(?!:)(?:"(?P<quoted_value>[^"]*)"?|(?P<value>\S*))
+      | (?P<mistake>(?P<field>[a-z_]+)(?:\s*(?:[<>!=]?=|>)\s*[\w.]*|\s*<\s*\d+[km]?|:(?!:)[^\s\]]+))(?!\S)
+      | /(?P<pattern>.+?)/(?!\S)
+      | "(?P<phrase>[^"]*)"?
+      | (?P<word>{_TYPE_WORD}(?:\ {_TYPE_WORD})+|\S+)
+    )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+class Term(NamedTuple):
+    kind: str  # "text", "pattern", "figure" or "label"
+    negated: bool
+    text: str = ""
+    word: str = ""  # that names a figure or a label
+    number: float | None = None  # None asks for unknown figures
+
+    @property
+    def field(self) -> str:
+        """The column that the word stands for."""
+        return BY_WORD.get(self.word, self.word)
+
+
+def fields(query: str) -> set[str]:
+    """The figures and labels that a query asks about."""
+    return {term.field for term in parse(query) if term.field}
+
+
+def parse(query: str) -> list[Term]:
+    terms = []
+    position = 0
+    while match := _TERM.search(query, position):
+        position = match.end()
+        negated = bool(match["negated"])
+        if match["figure"]:
+            terms.append(Term("figure", negated, match["operator"], match["figure"].lower(), _number(match["number"])))
+        elif match["label"]:
+            if value := match["quoted_value"] or match["value"]:
+                terms.append(Term("label", negated, value.lower(), match["label"].lower()))
+        elif match["mistake"]:
+            _refuse_if_meant_as_field(match["mistake"], match["field"].lower())
+            terms += [Term("text", negated, word) for word in match["mistake"].lower().split()]
+        elif match["pattern"]:
+            regex.compiled(match["pattern"])
+            terms.append(Term("pattern", negated, match["pattern"]))
+        elif match["word"]:
+            position = _end_of_word(query, match.start("word"), position)
+            terms.append(Term("text", negated, query[match.start("word") : position].strip().lower()))
+        elif match["phrase"]:
+            terms.append(Term("text", negated, match["phrase"].lower()))
+    return terms
+
+
+def _refuse_if_meant_as_field(text: str, field: str) -> None:
+    """A misspelt field would match no name, and pass for an all-clear. But `fir<64` and `abi:cxx11` are in names."""
+    from difflib import get_close_matches
+
+    if field in BY_WORD:
+        raise InputError(f"`{text}` is no filter: compare `{field}` with a number, or write `{field}=unknown`")
+    if field in LABELS:
+        raise InputError(f"`{text}` is no filter: write `{field}:TEXT`")
+    close = get_close_matches(field, [*BY_WORD, *LABELS], 1, cutoff=0.75)
+    if close:
+        raise InputError(f"`{field}` is no field of the filter; did you mean `{close[0]}`? To seek text, quote it")
+    if "<" not in text and field not in ("abi", "operator") and not text.endswith(">"):
+        fields = ", ".join([*BY_WORD, *LABELS])
+        raise InputError(f"`{field}` is no field of the filter, which has {fields}. To seek text, quote it")
+
+
+def _end_of_word(query: str, start: int, end: int) -> int:
+    """A space inside brackets does not end a word, so that `blend<float, 4>` is one."""
+    while end < len(query):
+        word = query[start:end]
+        if word.count("<") + word.count("(") <= word.count(">") + word.count(")") and not query[end].strip():
+            break
+        end += 1
+    return end
+
+
+def _number(text: str) -> float | None:
+    text = text.lower()
+    if text == "unknown":
+        return None
+    return float(text.rstrip("km")) * {"k": 1 << 10, "m": 1 << 20}.get(text[-1], 1)

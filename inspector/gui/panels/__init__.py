@@ -1,0 +1,1 @@
+"""The parts of the window, each of which shows one kind of answer."""

@@ -1,0 +1,80 @@
+"""Namespaces, families and instantiations, with their worst figures."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHeaderView
+
+from inspector.core.model.figures import FIGURES, Shown, shown_in
+from inspector.engine.messages import (
+    Outline,
+    OutlineKind,
+    Sort,
+)
+from inspector.gui.panels.outline import Item, OutlinePanel
+from inspector.gui.view_state import ViewState
+from inspector.gui.widgets import controls, theme
+
+_COLUMNS = {  # title, explanation and a text of the width to allow
+    "name": ("Name", "", ""),
+    "count": ("Count", "Distinct symbols", "888888"),
+    **{
+        column: (
+            figure.heading.capitalize(),
+            f"{figure.title}: {figure.unit}, the {figure.rollup}. ? is unknown.",
+            "88.8 MB",
+        )
+        for column in shown_in(Shown.TREE)
+        for figure in [FIGURES[column]]
+    },
+}
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_SPILLS = list(_COLUMNS).index("spills")
+
+
+class TreePanel(OutlinePanel):
+    def __init__(self, state: ViewState) -> None:
+        super().__init__(state, "Tree", OutlineKind.TREE)
+        self.lead_with(controls.title_label("Tree"))
+        self.sort = Sort("spills")
+        self.view.setUniformRowHeights(True)
+        self.view.setHeaderLabels([title for title, _, _ in _COLUMNS.values()])
+        header = self.view.header()
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(20)
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(_SPILLS, Qt.SortOrder.DescendingOrder)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        header.sectionClicked.connect(self.sort_by)
+        for column, (_, explanation, widest) in list(enumerate(_COLUMNS.values()))[1:]:
+            self.view.headerItem().setToolTip(column, explanation)
+            header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 10)
+
+    @staticmethod
+    def column_titles() -> list[str]:
+        return [title for title, _, _ in _COLUMNS.values()]
+
+    def sort_by(self, column: int) -> None:
+        name = list(_COLUMNS)[column]
+        self.sort = Sort(name, not self.sort.descending if name == self.sort.column else name != "name")
+        order = Qt.SortOrder.DescendingOrder if self.sort.descending else Qt.SortOrder.AscendingOrder
+        self.view.header().setSortIndicator(column, order)
+        self.refresh(keep_view=True)
+
+    def dress(self, item: Item) -> None:
+        for column in range(1, len(_COLUMNS)):
+            item.setTextAlignment(column, _RIGHT)
+        style = item.row.style
+        if style == "section":
+            font = self.view.font()
+            font.setBold(True)
+            item.setFont(0, font)
+        elif style == "spills":
+            item.setForeground(_SPILLS, theme.alarm())
+        elif style == "muted":
+            item.setForeground(0, theme.muted())
+            item.setForeground(1, theme.muted())
+
+    def show_outline(self, outline: Outline) -> None:
+        super().show_outline(outline)
+        for column in range(len(_COLUMNS)):
+            self.view.setColumnHidden(column, column in outline.hidden_columns)

@@ -1,0 +1,1 @@
+"""Child processes and a pool of them. Nothing here knows about binaries."""

@@ -1,0 +1,40 @@
+"""One undefined symbol, as each tool reports it."""
+
+SUM, LESS = "geo::Grid<long>::sum(int) const", "geo::Grid<long>::operator<"
+MANGLED, DECORATED = "_ZNK3geo4GridIlE3sumEi", "?sum@?$Grid@J@geo@@QEBAJH@Z"
+DECLARATION = f'"public: long __cdecl geo::Grid<long>::sum(int)const " ({DECORATED})'
+FORMS = {
+    "old GNU ld": f"main.o: In function `main':\nmain.cpp:(.text+0x1d): undefined reference to `{SUM}'",
+    "GNU ld, straight quotes": f"/usr/bin/ld: main.o:main.cpp:(.text+0x1d): undefined reference to '{SUM}'",
+    "GNU ld, archive": f"/usr/bin/ld: libm.a(main.o): in function `main':\nm.cpp:(.text+0x9): undefined reference to `{SUM}'",
+    "GNU ld, with a remark after it": f"ld: main.o:m.cpp:(.text+0x9): undefined reference to `{SUM}' (why?)",
+    "GNU ld, hidden": f"/usr/bin/ld: main: hidden symbol `{MANGLED}' isn't defined",
+    "GNU ld, hidden relocation": f"ld: main.o: relocation R_X86_64_PC32 against undefined hidden symbol `{SUM}' can not be used when making a shared object",
+    "old lld, library": f"ld.lld: error: main.so: undefined reference to {SUM} [--no-allow-shlib-undefined]",
+    "in a Python string": f"Error: b\"ld: main.o: in function `main':\\nm.cpp:(.text+0x9): undefined reference to `{SUM}'\\ncollect2: error\\n\"",
+    "ctypes": f"AttributeError: /v/main.so: undefined symbol: {MANGLED}. Did you mean: 'x'?",
+    "GNU ld, DSO": f"/usr/bin/ld: main.o: undefined reference to symbol '{MANGLED}@@GEO_1'",
+    "German": f"/usr/bin/ld: main.o: in Funktion »main«:\nm.cpp:(.text+0x9): Warnung: undefinierter Verweis auf »{SUM}«",
+    "French": f"ld\xa0: main.o\xa0: dans la fonction «\xa0main\xa0»\xa0:\nm.cpp:(.text+0x9)\xa0: référence indéfinie vers «\xa0{SUM}\xa0»",
+    "Spanish": f"main.o: En la función `main':\nm.cpp:(.text+0x9): referencia a `{SUM}' sin definir",
+    "Russian": f"ld: main.o: в функции «main»:\nm.cpp:(.text+0x9): неопределённая ссылка на «{SUM}»",
+    "Chinese": f"main.o：在函数‘main’中：\nm.cpp:(.text+0x9)：对‘{SUM}’未定义的引用",
+    "Japanese": f"main.o: 関数 `main' 内:\nm.cpp:(.text+0x9): `{SUM}' に対する定義されていない参照です",
+    "MinGW": f"C:/mingw/bin/ld.exe: CMakeFiles\\a.dir/objects.a(main.obj):m.cpp:(.text+0x9): undefined reference to `{SUM}'",
+    "old mold": f"mold: error: undefined symbol: main.o: {SUM}",
+    "old Apple ld": f'Undefined symbols for architecture arm64:\n  "{SUM}", referenced from:\n      _main in main.o\nld: symbol(s) not found',
+    "new Apple ld": f"ld: Undefined symbols:\n  {SUM}, referenced from:\n      _main in main.o\n      _main in main.o",
+    "LNK2019": f"main.obj : error LNK2019: unresolved external symbol {DECLARATION} referenced in function main [C:\\a.vcxproj]",
+    "LNK2001": f"1>main.obj : error LNK2001: unresolved external symbol {DECLARATION}",
+    "LNK2019, German": f'main.obj : error LNK2019: Verweis auf nicht aufgelöstes externes Symbol "{DECLARATION}" in Funktion "main".',
+    "LNK2019, Japanese": f"main.obj : error LNK2019: 未解決の外部シンボル {DECLARATION} が関数 main で参照されました",
+    "error list": f"Error\tLNK2019\tunresolved external symbol {DECLARATION} referenced in function main\tapp\tC:\\b\\main.obj\t1",
+    "nvlink": f"nvlink error   : Undefined reference to '{MANGLED}' in 'main.o' (target: sm_80)",
+    "ImportError": f"ImportError: /venv/lib/main.cpython-311-x86_64-linux-gnu.so: undefined symbol: {MANGLED}",
+    "ImportError, quoted": f"failed with ImportError('/venv/main.so: undefined symbol: {MANGLED}')",
+    "lookup error": f"./app: symbol lookup error: ./main.so: undefined symbol: {MANGLED}, version GEO_1",
+    "ldd -r": f"\tlibc.so.6 => /lib/libc.so.6 (0x00007f)\nundefined symbol: {MANGLED}\t(./main.so)",
+    "musl": f"Error relocating /lib/main.so: {MANGLED}: symbol not found",
+    "dyld": f"dyld[41]: Symbol not found: _{MANGLED}\n  Referenced from: <0A-1B> /bin/main\n  Expected in: /lib/libgrid.dylib",
+    "dyld, flat": f"ImportError: dlopen(/v/main.so, 0x0002): symbol not found in flat namespace '_{MANGLED}'",
+}  # fmt: skip
