@@ -16,6 +16,7 @@ _FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown"}
 _STATUS_HELP = "exit status: 0 done, 1 a check failed, 2 bad input or usage, or part of an input unread"
 _EXAMPLES = """\
 examples:
+  kinspect build.log build/                  what is worth acting on?
   kinspect spills libfoo.so                  which kernels spill, worst first
   make 2>&1 | kinspect missing --groups -    why does this not link?
   kinspect compat --gpu H100 libfoo.so       will it run?
@@ -42,6 +43,8 @@ class Invocation(NamedTuple):
 def parse(argv: Sequence[str]) -> Invocation:
     if argv and argv[0] in registry.COMMANDS:
         return _invocation(argv[0], list(argv[1:]))
+    if argv and (argv[0] == "-" or os.path.exists(argv[0]) or "." in os.path.basename(argv[0])):
+        return _invocation("findings", list(argv))
     parser = Parser(
         prog="kinspect",
         description="Inspect CUDA, HIP and C++ libraries and their build logs.",

@@ -17,7 +17,7 @@ from inspector.core.table.table import Table
 from inspector.processes import child
 
 _SHOWN_ITEMS = 3  # of a list in a record
-_ONE_ITEM_A_LINE = "referenced_by", "problems", "unseen"
+_ONE_ITEM_A_LINE = "referenced_by", "problems", "unseen", "needs"
 
 
 def write(answer: Answer, invocation: Invocation, build: Build) -> None:
@@ -65,13 +65,15 @@ def _render(answer: Answer, format_name: str, build: Build, width: int | None) -
         if answer.layout == "columns":  # To fit a terminal, all rows must be known first.
             yield from text.as_text(rows.whole() if width else rows, width)
         else:
-            yield from {"records": _records, "groups": _groups, "grid": _grid}[answer.layout](rows.whole(), width)
+            yield from {"records": _records, "groups": _groups, "grid": _grid, "findings": _findings}[answer.layout](
+                rows.whole(), width
+            )
         if answer.conclusion:
             yield f"\n{answer.conclusion}\n"
 
 
 def _markdown(answer: Answer, problems: list[str]) -> Iterator[str]:
-    table = answer.rows.whole()
+    table = answer.table if answer.shown else answer.rows.whole()
     if conclusion := answer.conclusion if len(table) else answer.empty:
         yield f"**{text.markdown_text(conclusion)}**\n\n"
     yield from (f"> {text.markdown_text(note)}\n\n" for note in (*answer.notes, *problems))
@@ -91,10 +93,14 @@ def _wrapped(line: str, indent: int, width: int | None) -> str:
     return textwrap.fill(line, max(width, indent + 20), subsequent_indent=" " * indent, max_lines=12) + "\n"
 
 
+def _label(column: str) -> str:
+    return "cause" if column == "verdict" else column.replace("_", " ")
+
+
 def _records(table: Table, width: int | None) -> Iterator[str]:
     """The first column as a title, and the others beneath it."""
     title, *fields = table.columns
-    margin = max((len(name.replace("_", " ")) for name in fields), default=0)
+    margin = max((len(_label(name)) for name in fields), default=0)
     for index, row in enumerate(table):
         lines = ["\n" if index else "", _wrapped(text.cell(row[title]), 4, width)]
         for name in fields:
@@ -102,9 +108,17 @@ def _records(table: Table, width: int | None) -> Iterator[str]:
                 continue
             values = first_of(row[name], _SHOWN_ITEMS) if name in _ONE_ITEM_A_LINE else [row[name]]
             for number, value in enumerate(values):
-                label = "" if number else name.replace("_", " ")
+                label = "" if number else _label(name)
                 lines.append(_wrapped(f"  {label:{margin}}  {text.cell(value)}", margin + 4, width))
         yield "".join(lines)
+
+
+def _findings(table: Table, width: int | None) -> Iterator[str]:
+    for index, row in enumerate(table):
+        if index:
+            yield "\n"
+        yield _wrapped(f"{row['severity'] + ':':9}{text.cell(row['title'])}", 9, width)
+        yield _wrapped(f"{'':9}{text.cell(row['action'])}", 9, width)
 
 
 def _groups(table: Table, width: int | None) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from inspector.core.analysis.build import Build
 from inspector.core.questions.compat import Compat
 from inspector.core.questions.diff import Diff
+from inspector.core.questions.findings import Findings
 from inspector.core.questions.kernels import Kernels
 from inspector.core.questions.missing import Missing
 from inspector.core.questions.occupancy import Occupancy
@@ -17,6 +18,9 @@ from inspector.core.table.table import Table
 class Report(Build):
     def _table(self, question: Question) -> Table:
         return question.ask(self).rows.whole()
+
+    def findings(self, filter: str = "") -> Table:
+        return self._table(Findings(filter=filter))
 
     def summary(self) -> Table:
         return self._table(Summary())

@@ -44,9 +44,6 @@ class BuildIndex:
             self._put(HOST, symbols.table(listed, self.build.names, loader))
         self.has_host = True
 
-    def kernel_families(self) -> set[str]:
-        return self.build.missing_search.kernel_families()
-
     def _put(self, section: str, table: Table) -> None:
         trees = {**self.trees, section: _indexed(section, table)}
         self.trees = {name: trees[name] for name in (DEVICE, MISSING, HOST) if name in trees}

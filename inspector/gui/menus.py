@@ -105,8 +105,8 @@ class Menus:
         bench, add = self._commands.workbench, partial(self._add, menu)
         panels = {
             "&Tree": bench.tree, "&Heatmap": bench.heatmap, "&Missing": bench.missing, "&Details": bench.details,
-            **{title: panel for title, panel in bench.questions.items() if not panel.tab.is_about_links},
-            "So&urces": bench.sources,
+            **{title: panel for title, panel in bench.questions.items() if not panel.tab.is_about_links and title != "Findings"},
+            "So&urces": bench.sources, "&Findings": bench.questions["Findings"],
         }  # fmt: skip
         for number, (title, panel) in enumerate(panels.items(), 1):
             add(title, partial(bench.reveal, panel), f"Ctrl+{number % 10}" if number <= 10 else "")

@@ -13,7 +13,7 @@ from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
 from inspector.core.model.phrases import first_of
-from inspector.core.model.records import Content, Source, Unseen
+from inspector.core.model.records import Content, Source, Unseen, Wanted
 from inspector.core.table import query
 from inspector.core.table.columns import occurring
 from inspector.core.table.table import Table
@@ -149,13 +149,13 @@ class Build:
 
     @cached_property
     def missing_search(self) -> MissingSearch:
-        from inspector.core.analysis.missing.dependencies import EXPORTS
         from inspector.core.analysis.missing.search import MissingSearch
 
+        return MissingSearch(self.sources, self.library_folders, self._read_exports, self.named)
+
+    def _read_exports(self, paths: list[str]) -> list[Source]:
         with self.workers() as loader:
-            return MissingSearch(
-                self.sources, self.library_folders, lambda paths: loader.load(paths, EXPORTS), self.named
-            )
+            return loader.load(paths, Wanted(device_code=False, functions=False, symbols=True, private_symbols=False))
 
     @cached_property
     def changes(self) -> Table:

@@ -11,7 +11,7 @@ from inspector.core.table.table import Rows, Table
 
 _HEADINGS = {
     "blocks_per_sm": "blocks", "block_size": "block", "registers_fewer": "regs fewer", "next_occupancy": "gives",
-    "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
+    "verdict": "cause", "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
     **{column: figure.heading for column, figure in FIGURES.items()},
     **{delta: f"Δ {FIGURES[column].heading}" for delta, column in DELTAS.items()},
 }  # fmt: skip

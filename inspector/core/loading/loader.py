@@ -134,7 +134,7 @@ def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]
         findings = _failed(item.problem)[0] if item.problem else Findings()
         for position in sorted(pieces):
             findings.extend(pieces[position])
-        source = Source(item.label, item.path, item.size, findings)
+        source = Source(item.label, item.path, item.size, findings, item.incidental)
         # A package that came with a folder and holds nothing of interest is no source.
         if (source.contents if item.incidental else findings.formats) or findings.problems or findings.unseen:
             sources.append(source)

@@ -9,6 +9,7 @@ from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.records import Findings, SymbolTable
 from inspector.core.names.structure import parse
+from inspector.core.readers.logs.mentions import HOST
 
 _UNIQUE_SUFFIX = re.compile(r"(?:_\d+)+$")  # added by tools that need each name once
 
@@ -33,7 +34,7 @@ def settle(findings: Findings, names: Names) -> None:
         following = ordered[bisect_right(ordered, symbol)]
         if following.startswith(symbol) and (structure.parameters is None or structure.arguments):
             continue
-        if structure.parameters is None or structure.special:
+        if structure.parameters is None or structure.special or row.kind == HOST:
             data.append(symbol)
         else:
             functions.append(row)

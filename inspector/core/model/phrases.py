@@ -15,3 +15,9 @@ def first_of(texts: Sequence[str], most: int, rest: str = "and {:,} more") -> li
     if len(texts) <= most:
         return list(texts)
     return [*texts[:most], rest.format(len(texts) - most)]
+
+
+def listed(texts: Sequence[str], most: int = 3) -> str:
+    """Such as "a, b and 2 more"."""
+    *others, last = first_of(texts, most, "{:,} more")
+    return f"{', '.join(others)} and {last}" if others else last

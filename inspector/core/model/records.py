@@ -49,6 +49,11 @@ DEFINED_KERNEL = DEFINED | CODE | KERNEL
 HOST_PLATFORMS = "elf", "pe", "macho"
 
 
+class Version(NamedTuple):
+    name: str
+    is_default: bool  # A linker binds only to the default one.
+
+
 class SymbolTable(NamedTuple):
     """The symbols of one host binary or one device image."""
 
@@ -64,18 +69,49 @@ class SymbolTable(NamedTuple):
     rpath: tuple[str, ...] = ()
     runpath: tuple[str, ...] = ()
     imports: dict[str, list[tuple[str | None, str]]] | None = None  # symbol: the versions and libraries it asks for
-    versions: dict[str, list[str]] | None = None  # exported symbol: "@@default" and "@other" versions
+    versions: dict[str, list[Version]] | None = None  # of each exported symbol that has any
+    defined_versions: tuple[str, ...] = ()  # oldest first
+    needed_versions: tuple[tuple[str, str], ...] = ()  # library and version
+    copied: tuple[str, ...] = ()  # data that a program defines only as a place for a library's own (copy relocations)
+    optional: tuple[str, ...] = ()  # those of `needed` that it loads without
+    reexported: tuple[str, ...] = ()  # those of `needed` whose exports count as its own
+    forwards: dict[str, tuple[str, str]] | None = None  # a DLL's export: the DLL and the name that it stands for
+    ordinals: frozenset[str] = frozenset()  # a DLL's exports by number, such as "#12"
+    is_stripped: bool = False  # whether it lacks the table that would show its private symbols
+
+
+class LinkCommand(NamedTuple):
+    driver: str  # such as "g++"; empty if only the output is known
+    output: str
+    inputs: tuple[str, ...] = ()  # files and -l flags, in order
+    folders: tuple[str, ...] = ()  # of -L
+    has_groups: bool = False  # whether --start-group makes the order matter less
+
+
+class Message(NamedTuple):
+    """An error or a remark in a log, other than about something that is missing."""
+
+    kind: str  # "multiple-definition", "too-large", "no-kernel-image" or "compiler"
+    text: str
+    is_error: bool = True
+    symbol: str | None = None
+    files: tuple[str, ...] = ()
 
 
 class Reference(NamedTuple):
-    """A use of a symbol that a linker or loader could not resolve."""
+    """A use of a symbol, a library or a symbol version that a linker or loader could not resolve."""
 
     symbol: str  # mangled or not, as the tool wrote it
     object: str | None = None
     function: str | None = None
     location: str | None = None
     arch: str | None = None
-    tool: str = "linker"  # "linker", "loader", "nvlink" or "ptxas"
+    tool: str = "linker"  # "linker", "loader", "nvlink", "ptxas" or "amdgcn-link"
+    kind: str = "symbol"  # or "library" or "version"
+    platform: str = "elf"  # as far as the tool shows it
+    cause: str | None = None  # if the tool states it
+    library: str | None = None  # the one that the tool names as the place to look
+    link: LinkCommand | None = None
     hint: str | None = None
     version: str | None = None
     cut: bool = False
@@ -84,7 +120,7 @@ class Reference(NamedTuple):
 
     @property
     def on_device(self) -> bool:
-        return self.tool in ("nvlink", "ptxas")
+        return self.tool in ("nvlink", "ptxas", "amdgcn-link")
 
 
 Extent = tuple[str, str | None, str | None, bool]  # category, architecture, member, and whether functions own it
@@ -147,6 +183,8 @@ class Findings:
         self.functions = Functions()
         self.tables: list[SymbolTable] = []
         self.references: list[Reference] = []
+        self.messages: list[Message] = []
+        self.link_commands: list[LinkCommand] = []  # those that no failure follows, as in CMake's link.txt
         self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
         self.extents = Extents()
         self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
@@ -170,6 +208,7 @@ class Source(NamedTuple):
     path: str
     size: int
     findings: Findings
+    incidental: bool = False  # found in a folder
 
     @property
     def format(self) -> str:
@@ -195,4 +234,5 @@ class Source(NamedTuple):
     @property
     def is_unrecognised(self) -> bool:
         """Whether it is text or a package in which nothing at all was found."""
-        return self.contents <= {Content.TEXT} and not self.findings.functions and not self.findings.tables
+        found = self.findings
+        return self.contents <= {Content.TEXT} and not (found.functions or found.tables or found.link_commands)

@@ -32,6 +32,9 @@ _LOOKALIKE = Lazy(r"\b(?:long long|signed char|unsigned char|char8_t|long|char)\
 _EACH_LOOKALIKE = {words: Lazy(rf"{words}\b(?<!\w{words})") for words in _LOOKALIKES}
 _BEFORE_PART, _AFTER_PART = Lazy(r"(?:[\w:]|signed |long )$"), Lazy(r"\w| long")
 _NVCC_UNIT = Lazy(r"(\d{1,4})(_GLOBAL__N_|_INTERNAL_)|__nv_static_(\d{1,4})_")
+_ITANIUM_START = Lazy(r"_?_Z(?:T[VISTC]|GV|T[hv]\w*?_(?=N))?(?:N[KRO]*)?")
+_LENGTH = Lazy(r"\d{1,4}")
+_EMPTY_PACK = Lazy(r",(?<!operator,) ?(?=[,>)])|,(?<=[<(],) ?")
 _LINK_HOOK = "__cudaRegisterLinkedBinary"
 _UNIT_FILE = Lazy(r"_(\d{1,3})_(?=[A-Za-z_])")
 
@@ -43,7 +46,12 @@ def canonical(name: str) -> str:
     if any(map(stringzilla.contains, repeat(name), _SYNONYMS)):
         name = _SYNONYM.sub(lambda match: _SYNONYMS[match[0]], name)
     name = _SPACE.sub("", name.replace(", ", ",").replace(" >", ">"))
-    return _LITERAL.sub(_DIGITS, name)
+    return _LITERAL.sub(_DIGITS, without_empty_packs(name))
+
+
+def without_empty_packs(name: str) -> str:
+    """GNU's demangler leaves a comma for an empty parameter pack, as in `f<int, >(int, )`."""
+    return _EMPTY_PACK.sub("", name)
 
 
 def key(structure: Structure) -> str:
@@ -136,3 +144,22 @@ def _fits(symbol: str, match: re.Match[str]) -> bool:
     """Whether a three-digit length would end the unit's name where its file's length says it can."""
     file = _UNIT_FILE.search(symbol, match.end() - 1)
     return bool(file and file.end() + int(file[1]) >= match.end(1) + int(match[1][-2:]))
+
+
+def leading_scopes(symbol: str) -> str:
+    """The outer namespaces of a mangled name, such as `at::cuda::`, without the cost of demangling it.
+
+    Any other name comes back as it is.
+    """
+    start = _ITANIUM_START.match(symbol)
+    if not start:
+        return symbol
+    if symbol.startswith(("St", "Sa", "Sb", "Ss", "Si", "So", "Sd"), start.end()):
+        return "std::"
+    if symbol.startswith(("nw", "na", "dl", "da"), start.end()):
+        return "operator new"
+    scopes, position = "", start.end()
+    while length := _LENGTH.match(symbol, position):
+        position = length.end() + int(length[0])
+        scopes += symbol[length.end() : position] + "::"
+    return scopes or symbol

@@ -3,15 +3,17 @@
 from collections import Counter
 
 from inspector.core.analysis.build import Build
-from inspector.core.analysis.missing import fix, groups, hints
+from inspector.core.analysis.missing import fix, groups, hints, runtime
+from inspector.core.analysis.missing.search import MissingSearch
+from inspector.core.analysis.missing.table import PRIVATE
 from inspector.core.model.errors import InputError
-from inspector.core.model.phrases import counted
+from inspector.core.model.phrases import counted, first_of
 from inspector.core.model.records import Wanted
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer, Question, Tab, option
 from inspector.core.table.table import Table
 
-_PRIVATE = "sources", "objects", "lines"
+_PRIVATE = *PRIVATE, "lines", "verdict"
 
 
 class Missing(Question):
@@ -53,15 +55,32 @@ class Missing(Question):
         notes = [
             f"{counted(count, 'symbol')} unchecked. {why}" for why, count in Counter(unchecked.column("detail")).items()
         ]
+        notes += _taken_on_trust(search)
         empty = wording.NO_MATCH if len(search.tables[0]) else nothing_missing(build, len(unchecked))
         if self.groups:
             return Answer(groups.groups(table), empty=empty, notes=notes, private=_PRIVATE, layout="groups")
         if self.fix:
             if len(table):
                 empty = "No explicit instantiation would help; `kinspect missing` tells what would."
-            return Answer(fix.fix(table, search.kernel_families()).text, empty=empty, notes=notes)
-        shown = "name", "cause", "detail", "nearest", "arch", "hint", "referenced_by"
+            return Answer(fix.fix(table, search).text, empty=empty, notes=notes)
+        table = table.having(
+            verdict=[cause if certain else f"{cause} (a guess)" for cause, certain in table.fields("cause", "certain")]
+        )
+        shown = "name", "verdict", "detail", "provider", "nearest", "arch", "hint", "referenced_by"
         return Answer(table, shown, f"{counted(len(table), 'missing symbol')}.", empty, notes, _PRIVATE, "records")
+
+
+def _taken_on_trust(search: MissingSearch) -> list[str]:
+    notes = []
+    if search.left_for_link:
+        count = counted(sum(search.left_for_link.values()), "symbol")
+        notes.append(f"The objects leave {count} to their link, which needs {' '.join(search.left_for_link)}.")
+    absent = (found.name for scope in search.dependencies.scopes for found in scope.absent)
+    if trusted := first_of([name for name in dict.fromkeys(absent) if runtime.is_trusted_library(name)], 4):
+        notes.append(
+            f"Drivers and system libraries that are not on this machine are taken on trust: {', '.join(trusted)}."
+        )
+    return notes
 
 
 def _hints(build: Build) -> Table:

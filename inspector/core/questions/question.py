@@ -48,7 +48,7 @@ class Answer(NamedTuple):
     empty: str = ""  # It takes the conclusion's place when there is no content.
     notes: Sequence[str] = ()
     private: Sequence[str] = ()  # columns that only our own views use
-    layout: Literal["columns", "records", "groups", "grid"] = "columns"
+    layout: Literal["columns", "records", "groups", "grid", "findings"] = "columns"
     appendix: tuple[str, Table] | None = None
     status: int = 0  # the command's exit status, if all input could be read
     gaps: Sequence[Unseen] = ()  # what could not be read, or was not

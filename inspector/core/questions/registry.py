@@ -5,7 +5,19 @@ from importlib import import_module
 from inspector.core.questions.question import Question, Tab
 
 # A command's name is that of its module and, with a capital, of the class in it.
-COMMANDS = ("summary", "kernels", "spills", "symbols", "missing", "occupancy", "sizes", "compat", "diff", "check")
+COMMANDS = (
+    "findings",
+    "summary",
+    "kernels",
+    "spills",
+    "symbols",
+    "missing",
+    "occupancy",
+    "sizes",
+    "compat",
+    "diff",
+    "check",
+)
 
 
 def question(command: str) -> type[Question]:

@@ -16,6 +16,6 @@ class Summary(Question):
         return Wanted(symbols=True, ptx=True)
 
     def _answer(self, build: Build) -> Answer:
-        table = summary(build.sources, *build.missing_search.tables)
+        table = summary(build.sources, *build.missing_search.tables, build.missing_search.dependencies.scopes)
         table = table.having(name=table.column("source")).filter(self.filter).only(table.names)
         return Answer(table, empty=wording.NO_MATCH, layout="records")

@@ -10,6 +10,7 @@ from inspector.core.readers.reading import Reading
 HEAD_BYTES = 4096
 LOG = "logs.log:read"
 SNAPSHOT = "snapshot:read"
+LINKER_SCRIPT = "host.linker_script:read"
 
 # The first pattern that matches names the reader. Readers are imported on use: most runs need few.
 _BINARY = (
@@ -35,6 +36,7 @@ _BINARY = (
 )
 _TEXT = (
     (r"(?>(?:\s|//[^\n]*+|/\*.*?\*/)*)\.version \d", "device.ptx:read"),
+    (r"(?>(?:\s|/\*.*?\*/)*)(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(", LINKER_SCRIPT),
     (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
 )
 
@@ -78,7 +80,11 @@ def refuse_package(reading: Reading) -> None:
 
 def read_object(reading: Reading) -> None:
     reader = recognise(reading.span.head(HEAD_BYTES))
-    if reader is None or not reader.startswith(("host.", "device.", "formats:")):
+    if (
+        reader is None
+        or reader == LINKER_SCRIPT
+        or not reader.startswith(("host.", "device.", "formats:", "containers.ar"))
+    ):
         raise InputError("not an object file")
     reading.part = reading.part._replace(reader=reader)
     read(reading)

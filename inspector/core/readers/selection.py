@@ -18,7 +18,6 @@ _IGNORED_NAME = Lazy(
     r"|(?:^|/)(?:CompilerId[A-Za-z_]+/|CMakeDetermine\w+\.bin$|meson-private/)"
 )
 _ALSO_TEXT = ".obj", ".lib"  # Meshes and circuit libraries have these endings too.
-_LINKER_SCRIPT = Lazy(rb"(?m)^\s*(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(")
 
 
 def is_named_like_binary(name: str) -> bool:
@@ -37,11 +36,13 @@ def is_of_interest(name: str, head: bytes) -> bool:
     if _IGNORED_NAME.search(name):
         return False
     reader = formats.recognise(head)
+    if reader == formats.LINKER_SCRIPT:  # What it names is read under its own name, or is not the build's.
+        return False
     if reader not in (None, formats.LOG, formats.SNAPSHOT):
         return True
     is_text = reader is not None and bool(head)
     if is_named_like_binary(name):
-        if is_text and (name.lower().endswith(_ALSO_TEXT) or _LINKER_SCRIPT.search(head)):
+        if is_text and name.lower().endswith(_ALSO_TEXT):
             return False
         raise InputError(
             f"not a library, object or archive, as its name says: {'it lacks the header' if head else 'it is empty'}"

@@ -125,7 +125,11 @@ def _changes(index: BuildIndex, address: Address) -> list[Block]:
 
 
 def _missing(row: dict[str, Any], code: str) -> list[Block]:
-    blocks = [Block(f"Cause: {row['cause']}", shown(row["detail"], 1000))]
+    blocks = [
+        Block(
+            f"Cause: {row['cause']}" if row["certain"] else f"Likely cause: {row['cause']}", shown(row["detail"], 1000)
+        )
+    ]
     if row["nearest"] and row["nearest"] != row["name"]:
         names = [row["name"][:4000], row["nearest"][:4000]]
         # The short spelling would hide a difference of ABI.
@@ -179,4 +183,4 @@ def _of_many(index: BuildIndex, address: Address, rows: Any) -> Details:
 
 
 def _fix(index: BuildIndex, table: Table) -> str:
-    return fix.fix(table, index.kernel_families()).text if index.is_complete else ""
+    return fix.fix(table, index.build.missing_search).text if index.is_complete else ""

@@ -54,7 +54,7 @@ class Tables:
 
 
 def _row(row: tables.Row, columns: list[Column]) -> Row:
-    name = brief(row.get("name") or row["family"])
+    name = brief(row.get("name") or row.get("family") or row["title"])
     cells = [shown(name.removeprefix("void ") if c.name == "name" else text.cell(row[c.name], c.name)) for c in columns]
     return Row(_address(row), cells, shown(row.get("detail") or name, 600))
 

@@ -51,7 +51,9 @@ class Views:
             case messages.GetExcerpts(address):
                 return excerpts(self.index, address, loader)
             case messages.GetFix(branch):
-                return fix(self._table(branch), self.index.kernel_families()) if self.index.is_complete else Fix("", 0)
+                return (
+                    fix(self._table(branch), self.index.build.missing_search) if self.index.is_complete else Fix("", 0)
+                )
             case messages.Export(path, content):
                 return saving.export(self.index, path, self._table(content))
             case messages.SaveSnapshot(path):

@@ -2,6 +2,7 @@
 
 import re
 import sysconfig
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -53,7 +54,7 @@ def test_the_cause_of_a_failing_link(tmp_path, write, case):
         (["no-rdc.log", "device_library.o"], {"scale<float>": "needs-rdc"}),
         (["no-rdc.log"], {"scale<float>": "needs-rdc"}),
         (["device_user.o", "device_library-whole.o"], {"scale<double>": "not-instantiated", "scale<float>": "needs-rdc", "offset": "needs-rdc"}),
-        (["device_user.o", "device_library-sm_90.o"], {"scale<double>": "not-instantiated", "scale<float>": "undefined", "offset": "undefined"}),
+        (["device_user.o", "device_library-sm_90.o"], {"scale<double>": "not-instantiated", "scale<float>": "wrong-architecture", "offset": "wrong-architecture"}),
     ],
 )  # fmt: skip
 def test_device_code(inputs, expected):
@@ -86,6 +87,7 @@ template <class T> std::enable_if_t<std::is_integral<T>::value, T> only(T);
 template <class A, class B> auto add(A a, B b) -> decltype(a + b);
 template <class... T> void many(T&&...);
 template <class T> T (*pick(int))(T);
+template <class T, class... R> void tail(T, R...);
 template <class T> struct Box {
     Box(T);
     template <class U> Box(U, int);
@@ -97,6 +99,7 @@ template <class T> struct Box {
     bool operator<(const Box&) const;
     T operator()(void (*)(T));
     explicit operator bool() const;
+    template <class U> explicit operator U*() const;
     struct Inner { T* find(); };
     static T shared;
     void call() { hidden(); }
@@ -125,6 +128,8 @@ template <class T> template <class U> U Box<T>::as(const U* u) const { return *u
 template <class T> bool Box<T>::operator<(const Box&) const { return true; }
 template <class T> T Box<T>::operator()(void (*)(T)) { return {}; }
 template <class T> Box<T>::operator bool() const { return true; }
+template <class T> template <class U> Box<T>::operator U*() const { return nullptr; }
+template <class T, class... R> void tail(T, R...) {}
 template <class T> T* Box<T>::Inner::find() { return nullptr; }
 template <class T> T Box<T>::shared{};
 template <class T> int Box<T>::hidden() { return 1; }
@@ -138,7 +143,7 @@ int main() {
     Box<long> box(1), other(1.5, 2);
     float pair[2] = {};
     std::string text;
-    plain(text), plain(nullptr), only(1u), add(1, 2.0), many(1, text), many(), pick<int>(1);
+    plain(text), plain(nullptr), only(1u), add(1, 2.0), many(1, text), many(), tail(1), static_cast<short*>(box), pick<int>(1);
     values<float, 2, Mode::exact, true>(pair);
     box.get(), box.as(&text), box(nullptr), box.call(), Box<long>::label({}), Box<long>::Inner().find();
     Box<std::string>(text).take();
@@ -229,7 +234,8 @@ def test_runpath_is_not_and_what_cannot_be_seen_is_unchecked(chain, tmp_path):
     top = chain("-Wl,--enable-new-dtags,-rpath,'$ORIGIN/mid:$ORIGIN/low'")
     assert "liblow.so => not found" in shell(f"ldd {top}", "/").stdout
     report = opened(top)
-    assert not len(report.missing()) and picked(report.unchecked(), "symbol") == [("gone",), ("low",)]
+    assert picked(report.missing(), "name", "cause") == [("liblow.so", "library-not-found")]
+    assert picked(report.unchecked(), "symbol") == [("gone",), ("low",)]
     assert "liblow.so" in report.unchecked()[0]["detail"]
     for report in (opened(top, library_folders=[tmp_path / "low"]), opened(top, tmp_path / "low/liblow.so")):
         assert picked(report.missing(), "symbol") == [("gone",)] and not len(report.unchecked())
@@ -266,3 +272,40 @@ def test_the_shared_memory_relocations_of_hand_assembled_kernels_are_not_missing
         f"STT_NOTYPE STB_GLOBAL STO_NONE U {name}\n" for name in ("shmem_reloc_gemm", "helper")
     )
     assert [row["name"] for row in opened(write("a.txt", log)).missing()] == ["helper"]
+
+
+def test_members_are_instantiated_one_by_one_where_the_library_does_so(tmp_path, write):
+    write("box.h", HEADER), write("main.cpp", USER)
+    write("box.cpp", library := DEFINITIONS + "template n::Box<long>::~Box();\n")
+    shell("g++ -std=c++17 -c main.cpp box.cpp", tmp_path)
+    fix = opened(tmp_path / "main.o", tmp_path / "box.o").fix()
+    assert "template class n::Box<long>" not in fix and "template class n::Box<std::string>;" in fix
+    write("box.cpp", library + fix)
+    shell("g++ -std=c++17 main.o box.cpp", tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_large_fix_is_a_few_macros_that_link(tmp_path, write, seed):
+    types = ["int", "long long", "unsigned char", "float", "double*", "const char*", "std::pair<int, int>"]
+    rows = [row for row in product(types, types, ("1", "2", "3")) if row[0] != types[seed] or row[1] != types[2 * seed]]
+    header = "#include <utility>\ntemplate <class A, class B, int N> struct Op { static int run(A*, long long); };\n"
+    header += "template <class A, class B, int N> int mix(const A&, B*, int);\n"
+    calls = "".join(f"Op<{a}, {b}, {n}>::run(0, 0); mix<{a}, {b}, {n}>({{}}, 0, 0);\n" for a, b, n in rows)
+    write("main.cpp", f"{header}int main() {{ {calls} }}")
+    shell("g++ -c main.cpp", tmp_path)
+    fix = opened(tmp_path / "main.o").fix()
+    assert "decltype" not in fix and "#define" in fix and len(fix.splitlines()) < len(rows) * 1.5
+    definitions = "template <class A, class B, int N> int Op<A, B, N>::run(A*, long long) { return 0; }\n"
+    write(
+        "lib.cpp",
+        f"{header}{definitions}template <class A, class B, int N> int mix(const A&, B*, int) {{ return 0; }}\n{fix}",
+    )
+    shell("g++ -c lib.cpp && g++ main.o lib.o", tmp_path)
+    assert len(opened(tmp_path / "lib.o").symbols("/Op<|mix</")) == 2 * len(rows)
+
+
+def test_a_return_type_that_the_log_leaves_out_is_a_siblings(tmp_path, write):
+    write("lib.cpp", "template <class T> bool fits(T) { return true; } template bool fits(int);")
+    shell("g++ -c lib.cpp", tmp_path)
+    log = write("a.log", "a.o:(.text+0x1): undefined reference to `fits<float, >(float, )'\n")
+    assert opened(log, tmp_path / "lib.o").fix() == "template bool fits<float>(float);\n"

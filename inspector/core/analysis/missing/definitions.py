@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import ahocorasick_rs
 
-from inspector.core.analysis.missing.dependencies import Unit
+from inspector.core.analysis.missing.units import Unit
 from inspector.core.loading.naming import Names
 from inspector.core.model import records
 from inspector.core.model.records import Source, SymbolTable
 from inspector.core.names import spelling
+from inspector.core.names.demangle import is_mangled
 from inspector.core.names.structure import Structure, parse, scopes_of
 from inspector.core.table import name_blocks
 
@@ -148,8 +149,16 @@ def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
         Definition(symbol, unit.table.flags[index], unit)
         for unit in units
         for index, symbol in name_blocks.holding(unit.table.names, find)
-        if unit.table.flags[index] & records.DEFINED and not _CLONE.search(symbol)
+        if unit.table.flags[index] & records.DEFINED and not _CLONE.search(symbol) and symbol not in unit.table.copied
     ]
+
+
+def rarest_needle(symbol: str, family: str) -> str:
+    """Text that the table of names of any library that defines a symbol must hold."""
+    if is_mangled(symbol) or symbol.isidentifier():
+        return f"{symbol[-_NEEDLE:]}\0"
+    word = max((level for level in scopes_of(family) if level.isidentifier()), key=len, default=family)
+    return f"{len(word)}{word[:_NEEDLE]}"
 
 
 def _word(family: str) -> str | None:

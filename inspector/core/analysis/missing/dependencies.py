@@ -1,94 +1,149 @@
-"""Follows opened binaries to the libraries that they depend on, and reads what those export."""
+"""Loads each linked binary as its loader would, on its own and without running anything."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from inspector.core.analysis.missing import runtime, search_path
-from inspector.core.model.records import HOST_PLATFORMS, Source, SymbolTable, Wanted
+from inspector.core.analysis.missing import known, runtime, search_path
+from inspector.core.analysis.missing.units import Unit
+from inspector.core.model.records import HOST_PLATFORMS, Source
 
-EXPORTS = Wanted(device_code=False, functions=False, symbols=True, private_symbols=False)
+Reader = Callable[[list[str]], list[Source]]
+Chain = tuple[search_path.Link, ...]  # a library, the one that needs it, and so on up to the binary that is judged
 
 
-class Unit(NamedTuple):
-    """A symbol table and where it came from."""
+class Absent(NamedTuple):
+    """A library that the loader would not find."""
 
-    table: SymbolTable
-    label: str  # of its source, or a dependency's path
+    name: str
+    needer: Unit
+    elsewhere: str | None = None  # a file of that name that it would not find, or could not use
+    is_for_another_machine: bool = False
 
-    @property
-    def place(self) -> str:
-        return f"{self.label}({self.table.member})" if self.table.member else self.label
 
-    @property
-    def world(self) -> tuple[str, str | None]:
-        """Only tables of one world can resolve each other."""
-        return self.table.platform, self.table.arch
+class Scope:
+    """A binary and the libraries that are loaded with it."""
+
+    def __init__(self, root: Unit) -> None:
+        self.root, self.units = root, [root]
+        self.absent: list[Absent] = []
+        self.by_name: dict[str, Unit | None] = dict.fromkeys(_names(root), root)
+
+    def library(self, name: str) -> Unit | None:
+        return self.by_name.get(_bare(name, self.root))
 
 
 class Dependencies:
-    def __init__(self, opened: list[Unit], folders: Sequence[str], read: Callable[[list[str]], list[Source]]) -> None:
+    def __init__(self, opened: list[Unit], folders: Sequence[str], read: Reader) -> None:
+        self._folders, self._read = folders, read
         self.units: list[Unit] = []  # those that were not opened
-        self._found: dict[tuple[int, str], Unit | None] = {}  # by the needing table's identity, and the name
-        self._by_path = {os.path.realpath(unit.table.path): [unit] for unit in opened if unit.table.path}
-        self._by_name = {(unit.world, name): unit for unit in reversed(opened) for name in _names(unit)}
-        level: list[tuple[Unit, ...]] = [(unit,) for unit in opened if unit.table.platform in HOST_PLATFORMS]
+        linked = [unit for unit in opened if unit.table.platform in HOST_PLATFORMS and unit.table.role != "object"]
+        self._by_path: dict[str, list[Unit]] = {}
+        self._by_name: dict[str, list[Unit]] = {}
+        for unit in linked:
+            self._by_path.setdefault(os.path.realpath(unit.location), []).append(unit)
+            for name in _names(unit):
+                self._by_name.setdefault(name, []).append(unit)
+                if unit.is_packaged:  # A package's links are not kept, and its libraries' sonames stand for them.
+                    self._by_path.setdefault(os.path.realpath(os.path.join(unit.location, "..", name)), [unit])
+        self._candidates: dict[object, list[str]] = {}
+        # All objects of one world get the same libraries from a compiler driver, so one stands for them.
+        objects = {unit.world: unit for unit in opened if (unit.table.platform, unit.table.role) == ("elf", "object")}
+        self.scopes = list(map(Scope, linked))
+        self.implicit = {world: Scope(unit) for world, unit in objects.items()}
+        level: list[tuple[Scope, Chain]]
+        level = [(scope, (search_path.link_to(scope.root),)) for scope in (*self.scopes, *self.implicit.values())]
         while level:
-            level = self._follow(level, folders, read)
+            level = self._follow(level)
 
-    def _follow(
-        self, chains: list[tuple[Unit, ...]], folders: Sequence[str], read: Callable[[list[str]], list[Source]]
-    ) -> list[tuple[Unit, ...]]:
-        """Settle the needs of each chain's head, and return the chains of the libraries newly read."""
-        wanted: list[tuple[tuple[Unit, ...], str, str | None]] = []
-        implicit: dict[tuple[tuple[str, str | None], str], str | None] = {}
-        for chain in chains:
-            unit = chain[0]
-            for name in _needed(unit.table):
-                if known := self._by_name.get((unit.world, _bare(name, unit))):
-                    self._found[id(unit.table), name] = known
-                    continue
-                key = unit.world, name
-                if unit.table.role != "object" or key not in implicit:  # an archive has thousands of objects
-                    path = next(search_path.candidates(name, [link.table for link in chain], folders), None)
-                    implicit[key] = path and os.path.realpath(path)
-                wanted.append((chain, name, implicit[key]))
-        unread = sorted({path for _, _, path in wanted if path and path not in self._by_path})
-        fresh = {}
-        for source in read(unread) if unread else ():
+    def _follow(self, level: list[tuple[Scope, Chain]]) -> list[tuple[Scope, Chain]]:
+        """Load what the head of each chain needs, breadth first as the loader does, and return the new chains."""
+        wanted = []
+        for scope, chain in level:
+            for name in (*chain[0].unit.table.needed, *(_present_anyway(scope.root) if len(chain) == 1 else ())):
+                if (
+                    _bare(name, scope.root) not in scope.by_name
+                ):  # One that is loaded serves all later needs of its name.
+                    scope.by_name[_bare(name, scope.root)] = None
+                    wanted.append((scope, chain, name, self._locate(name, scope, chain)))
+        self._read_files(path for *_, path in wanted if path)
+        following = []
+        for scope, chain, name, path in wanted:
+            found = self._unit_at(path, scope.root) if path else None
+            if path is None or found is None:
+                found = self._note_absence(name, scope, chain)
+            if found:
+                scope.by_name[_bare(name, scope.root)] = found
+                if found not in scope.units:
+                    scope.units.append(found)
+                    following.append((scope, (search_path.link_to(found, path), *chain)))
+        return following
+
+    def _read_files(self, paths: Iterable[str]) -> None:
+        unread = sorted(set(map(os.path.realpath, paths)) - self._by_path.keys())
+        for source in self._read(unread) if unread else ():
             tables = [] if source.findings.problems else source.findings.tables
-            self._by_path[source.path] = [Unit(table, source.path) for table in tables]
-        for chain, name, path in wanted:
-            found = next((u for u in self._by_path.get(path or "", ()) if u.world == chain[0].world), None)
-            self._found[id(chain[0].table), name] = found
-            if found and path in unread and id(found) not in fresh:
-                fresh[id(found)] = (found, *chain)
-                self.units.append(found)
-                # A library that is already loaded satisfies later needs of its name, wherever it lies.
-                self._by_name.setdefault((found.world, _bare(name, found)), found)
-        return list(fresh.values())
+            self._by_path[source.path] = [Unit(table, source.path) for table in tables if table.role != "object"]
+            self.units += self._by_path[source.path]
 
-    def library(self, unit: Unit, name: str) -> Unit | None:
-        return self._found.get((id(unit.table), name))
+    def _unit_at(self, path: str, root: Unit) -> Unit | None:
+        return next((unit for unit in self._by_path.get(os.path.realpath(path), ()) if unit.world == root.world), None)
 
-    def absent(self, unit: Unit) -> list[str]:
-        """The dependencies, direct or not, that could not be found."""
-        seen, pending = {id(unit.table)}, [unit]
-        names: dict[str, None] = {}
-        while pending:
-            current = pending.pop()
-            for name in current.table.needed:
-                found = self.library(current, name) or self._by_name.get((current.world, _bare(name, current)))
-                if found is None:
-                    names[name] = None
-                elif id(found.table) not in seen:
-                    seen.add(id(found.table))
-                    pending.append(found)
-        return [name for name in names if not runtime.is_runtime_library(name)]
+    def _namesakes(self, name: str, root: Unit) -> list[Unit]:
+        return [unit for unit in self._by_name.get(_bare(name, root), ()) if unit.world == root.world]
+
+    def _locate(self, name: str, scope: Scope, chain: Chain) -> str | None:
+        root, namesakes = scope.root, self._namesakes(name, scope.root)
+        for unit in namesakes:  # To open a library beside a binary is to say that it is the one to use.
+            if unit.source and not unit.source.incidental and unit.source is not root.source:
+                return unit.location
+        for path in self._paths(name, chain):
+            if self._unit_at(path, root) or search_path.is_usable(path, root):
+                return path
+        if root.table.platform != "elf":  # Their loaders search folders that we cannot know.
+            return namesakes[0].location if namesakes else None
+        if root.table.role == "library" and known.of_file(name):  # `import torch` loads these before any extension.
+            installed = (
+                os.path.join(folder, name) for folder in search_path.python_folders([root.location, *self._folders])
+            )
+            return (
+                namesakes[0].location
+                if namesakes
+                else next((p for p in installed if search_path.is_usable(p, root)), None)
+            )
+        return None
+
+    def _paths(self, name: str, chain: Chain) -> list[str]:
+        """Those that exist, of the ones that the loader would try. A folder's binaries mostly try the same."""
+        key = name, tuple(link.search_key for link in chain)
+        if key not in self._candidates:
+            tried = search_path.candidates(name, chain, self._folders)
+            self._candidates[key] = [
+                path for path in tried if os.path.isfile(path) or os.path.realpath(path) in self._by_path
+            ]
+        return self._candidates[key]
+
+    def _note_absence(self, name: str, scope: Scope, chain: Chain) -> Unit | None:
+        """Returns an open library of that name, with which the symbols can be judged all the same."""
+        needer, namesakes = chain[0].unit, self._namesakes(name, scope.root)
+        if name in needer.table.optional or name not in needer.table.needed:
+            return None
+        unusable = [*self._paths(name, chain), *(unit.place for unit in self._by_name.get(_bare(name, needer), ()))]
+        if namesakes:
+            scope.absent.append(Absent(name, needer, namesakes[0].place))
+            return namesakes[0]
+        scope.absent.append(Absent(name, needer, unusable[0], True) if unusable else Absent(name, needer))
+        return None
 
 
-def _needed(table: SymbolTable) -> Sequence[str]:
-    return runtime.IMPLICIT_LIBRARIES if (table.platform, table.role) == ("elf", "object") else table.needed
+def _present_anyway(root: Unit) -> Sequence[str]:
+    """What a compiler driver adds to a link, or what the program that loads a library has loaded before."""
+    if root.table.platform != "elf" or root.table.role == "program":
+        return ()
+    if root.table.role == "object":
+        return runtime.IMPLICIT_LIBRARIES
+    is_for_python = any(symbol.startswith("Py") for symbol in root.undefined)
+    return ("libc.so.6", "libm.so.6") if is_for_python else ("libc.so.6",)
 
 
 def _bare(name: str, unit: Unit) -> str:
@@ -99,4 +154,4 @@ def _bare(name: str, unit: Unit) -> str:
 def _names(unit: Unit) -> list[str]:
     table = unit.table
     names = (table.soname, table.path or table.member or unit.label) if table.role != "object" else ()
-    return [_bare(name, unit) for name in names if name]
+    return list(dict.fromkeys(_bare(name, unit) for name in names if name))

@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 
 from inspector.core.analysis.compat import available
-from inspector.core.analysis.missing.find import having
+from inspector.core.analysis.missing.units import having
 from inspector.core.loading.naming import Names
 from inspector.core.model import records
 from inspector.core.model.arch import natural

@@ -1,7 +1,7 @@
 """Describes a set of argument lists exactly, as a few products of sets."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from itertools import islice, permutations
 from math import prod
 from typing import NamedTuple
@@ -36,7 +36,7 @@ def _merged(boxes: list[Product], axes: Sequence[int]) -> list[Product]:
     return boxes
 
 
-def size(box: Product) -> int:
+def size(box: Sequence[Sized]) -> int:
     return prod(map(len, box))
 
 

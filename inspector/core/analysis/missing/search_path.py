@@ -2,46 +2,105 @@
 
 import glob
 import os
+import platform
 import re
 import struct
+import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
+from inspector.core.analysis.missing.units import Unit
 from inspector.core.model.paths import is_network_path
-from inspector.core.model.records import SymbolTable
+from inspector.core.model.patterns import Lazy
 
+_TOKEN = Lazy(r"\$(?:ORIGIN|LIB|PLATFORM)\b|\$\{(?:ORIGIN|LIB|PLATFORM)\}|^@(?:loader|executable)_path")
 _DEFAULT_FOLDERS = ("/lib64", "/usr/lib64", "/lib", "/usr/lib")
 
 
-def candidates(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Iterator[str]:
-    """The files that could be dependency `name` of `chain[0]`, which the rest of the chain led to."""
-    table = chain[0]
-    if is_network_path(name.removeprefix("@rpath/")):
-        return
-    for path in {"elf": _elf, "pe": _pe, "macho": _macho}[table.platform](name, chain, folders):
-        if "\0" not in path and os.path.isfile(path) and (table.platform != "elf" or _machine(path) == table.arch):
-            yield path
+class Link(NamedTuple):
+    """A loaded file, and the folder that $ORIGIN stands for in it."""
+
+    unit: Unit
+    origin: str
+
+    @property
+    def search_key(self) -> object:
+        """Equal for files whose needs are sought in the same places."""
+        return self.origin, self.unit.world, self.unit.table.rpath, self.unit.table.runpath
 
 
-def _elf(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Iterator[str]:
+def link_to(unit: Unit, found_as: str | None = None) -> Link:
+    """The kernel resolves the links to a program, but the loader keeps the path by which it found a library."""
+    path = found_as or unit.location
+    is_resolved = unit.table.role == "program" or unit.table.platform == "macho"
+    return Link(unit, os.path.dirname(os.path.realpath(path) if is_resolved else path))
+
+
+def candidates(name: str, chain: Sequence[Link], folders: Sequence[str]) -> Iterator[str]:
+    """The paths to try for dependency `name` of `chain[0]`, which the rest of the chain led to."""
+    if not is_network_path(name.removeprefix("@rpath/")):
+        paths = {"elf": _elf, "pe": _pe, "macho": _macho}[chain[0].unit.table.platform](name, chain, folders)
+        yield from (path for path in paths if "\0" not in path)
+
+
+def is_usable(path: str, root: Unit) -> bool:
+    return os.path.isfile(path) and (root.table.platform != "elf" or machine(path) == root.table.arch)
+
+
+def system_folders() -> list[str]:
+    return [*_configured("/etc/ld.so.conf"), *_DEFAULT_FOLDERS]
+
+
+def environment_folders(variable: str) -> list[str]:
+    return list(filter(None, re.split("[:;]", os.environ.get(variable, ""))))
+
+
+def python_folders(near: Sequence[str]) -> list[str]:
+    """Where packages keep their libraries: in the environments that hold these paths, the active one, and our own."""
+    roots = [match[0] for path in near if (match := re.match(r".*(?:site|dist)-packages", path))]
+    prefixes = [
+        *filter(os.path.isdir, near),
+        *filter(None, map(os.environ.get, ("VIRTUAL_ENV", "CONDA_PREFIX"))),
+        sys.prefix,
+    ]
+    return [folder for root in dict.fromkeys((*roots, *prefixes)) for folder in _package_folders(root)]
+
+
+@cache
+def _package_folders(root: str) -> list[str]:
+    sites = [root, *glob.glob(os.path.join(glob.escape(root), "lib/python3*/site-packages"))]
+    patterns = (os.path.join(glob.escape(site), place) for site in sites for place in ("*/lib", "nvidia/*/lib"))
+    return [folder for pattern in patterns for folder in sorted(glob.glob(pattern))]
+
+
+def _elf(name: str, chain: Sequence[Link], folders: Sequence[str]) -> Iterator[str]:
     """In the order of ld.so(8). The user's folders stand where LD_LIBRARY_PATH does."""
-    table = chain[0]
+    table = chain[0].unit.table
     if "/" in name:
-        yield from _expanded([name], table)
+        yield from _expanded([name], chain[0])
         name = os.path.basename(name)
     searched: list[str] = []
-    if not table.runpath:  # RPATH, unlike RUNPATH, also serves the dependencies' dependencies
-        searched += [folder for link in chain if not link.runpath for folder in _expanded(link.rpath, link)]
-    searched += [*folders, *filter(None, re.split("[:;]", os.environ.get("LD_LIBRARY_PATH", "")))]
-    searched += [*_expanded(table.runpath, table), *_configured("/etc/ld.so.conf"), *_DEFAULT_FOLDERS]
+    if not table.runpath:  # RPATH, unlike RUNPATH, also serves the dependencies' dependencies.
+        inherited = (link for link in chain if not link.unit.table.runpath)
+        searched += [folder for link in inherited for folder in _expanded(link.unit.table.rpath, link)]
+    searched += [
+        *folders,
+        *environment_folders("LD_LIBRARY_PATH"),
+        *_expanded(table.runpath, chain[0]),
+        *system_folders(),
+    ]
     yield from (os.path.join(folder, name) for folder in searched)
 
 
-def _expanded(paths: Sequence[str], table: SymbolTable) -> list[str]:
-    origin = os.path.dirname(os.path.realpath(table.path)) if table.path else None
-    local = [path for path in paths if path and not is_network_path(path)]
-    pieces = [re.split(r"\$ORIGIN\b|\$\{ORIGIN\}|^@(?:loader|executable)_path", path) for path in local]
-    return [(origin or "").join(path) for path in pieces if origin or len(path) == 1]
+def _expanded(paths: Sequence[str], link: Link) -> list[str]:
+    def value(token: re.Match[str]) -> str:
+        if "LIB" in token[0]:  # Debian's glibc keeps each machine's libraries in a folder of their own.
+            debian = f"lib/{platform.machine()}-linux-gnu"
+            return debian if os.path.isdir(f"/{debian}") else "lib64"
+        return platform.machine() if "PLATFORM" in token[0] else link.origin
+
+    return [_TOKEN.sub(value, path) for path in paths if path and not is_network_path(path)]
 
 
 @cache
@@ -63,7 +122,7 @@ def _configured(path: str, depth: int = 0) -> list[str]:
     return folders
 
 
-def _machine(path: str) -> str | None:
+def machine(path: str) -> str | None:
     """As SymbolTable.arch has it. The loader passes over libraries for another machine."""
     try:
         with open(path, "rb") as file:
@@ -74,17 +133,18 @@ def _machine(path: str) -> str | None:
     return f"{number}/{32 * word_size}" if magic == b"\x7fELF" else None
 
 
-def _pe(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Iterator[str]:
-    beside = [os.path.dirname(os.path.abspath(link.path)) for link in chain if link.path]
-    for folder in (*beside, *folders, *(os.get_exec_path() if os.name == "nt" else ())):
+def _pe(name: str, chain: Sequence[Link], folders: Sequence[str]) -> Iterator[str]:
+    for folder in (*(link.origin for link in chain), *folders, *(os.get_exec_path() if os.name == "nt" else ())):
         if os.path.isdir(folder) and os.access(folder, os.R_OK):
             yield from (os.path.join(folder, file) for file in os.listdir(folder) if file.lower() == name.lower())
+        else:
+            yield os.path.join(folder, name)  # It may be in a package.
 
 
-def _macho(name: str, chain: Sequence[SymbolTable], folders: Sequence[str]) -> Iterator[str]:
+def _macho(name: str, chain: Sequence[Link], folders: Sequence[str]) -> Iterator[str]:
     yield from (os.path.join(folder, os.path.basename(name)) for folder in folders)
     if name.startswith("@rpath/"):
-        roots = [folder for link in chain for folder in _expanded(link.runpath, link)]
+        roots = [folder for link in chain for folder in _expanded(link.unit.table.runpath, link)]
         yield from (os.path.join(root, name.removeprefix("@rpath/")) for root in roots)
     else:
         yield from _expanded([name], chain[0])

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from inspector.core.analysis.kernels import SOURCE_SEPARATOR
 from inspector.core.analysis.missing.definitions import Entity
-from inspector.core.analysis.missing.diagnose import Diagnoser, Diagnosis
-from inspector.core.analysis.missing.find import Need
+from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
+from inspector.core.analysis.missing.units import Need
 from inspector.core.loading.naming import Names
 from inspector.core.model.arch import natural
 from inspector.core.model.records import Reference
@@ -15,8 +15,9 @@ from inspector.core.table.table import Table
 
 COLUMNS = (
     "symbol", "name", "family", "cause", "detail", "referenced_by", "source", "nearest", "defined_in", "arch",
-    "version", "hint", "log", "member", "log_line",
+    "version", "hint", "log", "member", "log_line", "provider", "certain",
 )  # fmt: skip
+PRIVATE = "sources", "objects", "subject", "what", "link"  # `what` is "symbol", "library" or "version"
 Distinct = list[tuple[Entity, list[Need]]]
 
 
@@ -47,24 +48,9 @@ def _begins_one_of(fragment: str, whole: list[str]) -> bool:
     return at < len(whole) and whole[at].startswith(fragment)
 
 
-def tables(entities: Distinct, names: Names, diagnoser: Diagnoser) -> tuple[Table, Table]:
-    """The missing symbols and the unchecked ones. Beyond COLUMNS they have tuples of `sources` and `objects`."""
-    missing, unchecked = [], []
-    for entity, needs in entities:
-        symbol = needs[0].reference.symbol
-        family = names.family[symbol]
-        sure = [need for need in needs if not need.unchecked]
-        diagnosis = diagnoser.diagnose(entity, family, sure or needs)
-        # An object's C symbol may be the C runtime's, unless a C++ function of that name is at hand.
-        if sure or (diagnosis.cause == "linkage" and all(n.unit and n.unit.table.role == "object" for n in needs)):
-            missing.append(_row(entity, family, diagnosis, sure or needs, names))
-        else:
-            unchecked.append(_row(entity, family, Diagnosis("unchecked", needs[0].unchecked or ""), needs, names))
-    first, second = (
-        Table.of((*COLUMNS, "sources", "objects"), sorted(rows, key=lambda row: (row[2], row[1])))
-        for rows in (missing, unchecked)
-    )
-    return first, second
+def table(diagnosed: Iterable[tuple[Case, Diagnosis]], names: Names) -> Table:
+    rows = [_row(case.wanted, case.family, diagnosis, case.needs, names) for case, diagnosis in diagnosed]
+    return Table.of((*COLUMNS, *PRIVATE), sorted(rows, key=lambda row: (row[2], row[1])))
 
 
 def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], names: Names) -> tuple[object, ...]:
@@ -78,8 +64,10 @@ def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], n
         ", ".join(sorted({reference.arch for reference in references if reference.arch}, key=natural)) or None,
         _listed(reference.version for reference in references), _listed(reference.hint for reference in references),
         logged and logged.source, logged and logged.reference.member, logged and logged.reference.log_line,
+        diagnosis.provider, diagnosis.certain,
         tuple(dict.fromkeys(need.source for need in needs)),
         tuple(dict.fromkeys(filter(None, (reference.object or reference.location for reference in references)))),
+        diagnosis.subject, references[0].kind, references[0].link,
     )  # fmt: skip
 
 

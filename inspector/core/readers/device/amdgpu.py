@@ -6,6 +6,7 @@ from inspector.core.model.errors import InputError, decoding
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.readers.device import image_sizes
+from inspector.core.readers.device.amd_kernels import kernel_of
 from inspector.core.readers.device.images import Image, Images
 from inspector.core.readers.elf_tables import SHT_DYNSYM, SHT_SYMTAB, Elf, defined_functions
 from inspector.core.readers.reading import Reading
@@ -41,7 +42,7 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
         raise InputError("AMD code object version 2 is not supported; ROCm 3 and later write newer ones")
     arch = arch or _arch_of(elf, documents)
     code = _code_sizes(elf)
-    rows = [_kernel(name, kernel, arch) for name, kernel in kernels.items()]
+    rows = [kernel_of(name, kernel, arch) for name, kernel in kernels.items()]
     rows += [Function(name, arch, "device") for name in code if name not in kernels]
     code_sizes = [code.get(row.symbol, 0) for row in rows]
     sizes: Any = [None] * len(rows), [None] * len(rows)
@@ -71,24 +72,3 @@ def _code_sizes(elf: Elf) -> dict[str, int]:
         names = strings_at(elf.linked_strings(index), symbols["name"])
         return {name: min(size, elf.span.size) for name, size in zip(names, symbols["size"].tolist(), strict=True)}
     return {}
-
-
-def _kernel(name: str, kernel: dict[str, Any], arch: str) -> Function:
-    def figure(key: str) -> int | None:
-        value = kernel.get(key)
-        return value if type(value) is int else None
-
-    stack = figure(".private_segment_fixed_size")
-    return Function(
-        name,
-        arch,
-        "kernel",
-        registers=figure(".vgpr_count"),
-        scalar_registers=figure(".sgpr_count"),
-        stack_bytes=stack,
-        total_stack_bytes=None if kernel.get(".uses_dynamic_stack") else stack,
-        shared_bytes=figure(".group_segment_fixed_size"),
-        vgpr_spills=figure(".vgpr_spill_count"),
-        sgpr_spills=figure(".sgpr_spill_count"),
-        max_threads=figure(".max_flat_workgroup_size"),
-    )

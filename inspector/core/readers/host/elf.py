@@ -4,7 +4,7 @@ import numpy as np
 
 from inspector.core.model import records
 from inspector.core.model.errors import InputError
-from inspector.core.model.records import SymbolTable
+from inspector.core.model.records import SymbolTable, Version
 from inspector.core.readers import elf_tables
 from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
 from inspector.core.readers.host import embedded, gcc_lto
@@ -14,6 +14,8 @@ from inspector.core.table import name_blocks
 
 _SHT_VERDEF, _SHT_VERNEED, _SHT_VERSYM = 0x6FFFFFFD, 0x6FFFFFFE, 0x6FFFFFFF
 _DT_NEEDED, _DT_SONAME, _DT_RPATH, _DT_RUNPATH = 1, 14, 15, 29
+# By machine: PowerPC, s390, Arm, AArch64, RISC-V, LoongArch and MIPS. On x86 it is 5.
+_COPY_RELOCATIONS = {20: 19, 21: 19, 22: 9, 40: 20, 183: 1024, 243: 4, 258: 4, 8: 126}
 _FORMATS = {"object": "ELF object", "library": "ELF shared library", "program": "ELF executable"}
 
 
@@ -70,6 +72,7 @@ def read_symbols(reading: Reading) -> None:
         role, "elf", [], b"", reading.member, f"{elf.machine}/{64 if elf.wide else 32}", path,
         soname=dynamic.get(_DT_SONAME, [None])[0], needed=tuple(dynamic.get(_DT_NEEDED, ())),
         rpath=tuple(dynamic.get(_DT_RPATH, ())), runpath=tuple(dynamic.get(_DT_RUNPATH, ())),
+        is_stripped=not elf.of_type(elf_tables.SHT_SYMTAB),
     )  # fmt: skip
     blocks: list[tuple[int, bytes]] = []
     for index in elf.of_type(elf_tables.SHT_DYNSYM)[:1]:
@@ -89,10 +92,10 @@ def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], e
     offsets = symbols["name"][chosen]
     blocks += packed_strings(strings, offsets)
     imports: dict[str, list[tuple[str | None, str]]] = {}
-    versions: dict[str, list[str]] = {}
+    versions: dict[str, list[Version]] = {}
+    defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
     for versym in elf.of_type(_SHT_VERSYM)[:1]:
         numbers = elf.numbers(versym, 2, len(symbols))[chosen]
-        defined, needed = _version_definitions(elf, strings), _version_needs(elf, strings)
         is_versioned = numbers & 0x7FFF > 1
         names = strings_at(strings, offsets[is_versioned])
         for name, stated in zip(names, numbers[is_versioned].tolist(), strict=True):
@@ -100,8 +103,29 @@ def _with_dynamic_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], e
             if number in needed:
                 imports.setdefault(name, []).append(needed[number])
             elif number in defined:
-                versions.setdefault(name, []).append(("@" if hidden else "@@") + defined[number])
-    return table._replace(flags=symbol_flags(symbols)[chosen].tobytes(), imports=imports, versions=versions)
+                versions.setdefault(name, []).append(Version(defined[number], not hidden))
+    return table._replace(
+        flags=symbol_flags(symbols)[chosen].tobytes(),
+        imports=imports,
+        versions=versions,
+        defined_versions=tuple(name for number, name in sorted(defined.items()) if number > 1),
+        needed_versions=tuple((library, version or "") for version, library in needed.values()),
+        copied=tuple(strings_at(strings, symbols["name"][_copied(elf, index, len(symbols))]))
+        if table.role == "program"
+        else (),
+    )
+
+
+def _copied(elf: Elf, symbol_table: int, count: int) -> list[int]:
+    """The symbols that have copy relocations."""
+    width, found = 8 if elf.wide else 4, []
+    for section_type, fields in ((elf_tables.SHT_REL, 2), (elf_tables.SHT_RELA, 3)):
+        for index in elf.of_type(section_type):
+            if elf.sections["link"][index] == symbol_table:
+                infos = elf.numbers(index, width, elf.section(index).size // width)[1::fields]
+                symbols, kinds = np.divmod(infos, 1 << 32 if elf.wide else 1 << 8)
+                found += symbols[(kinds == _COPY_RELOCATIONS.get(elf.machine, 5)) & (symbols < count)].tolist()
+    return found
 
 
 def _with_static_symbols(table: SymbolTable, blocks: list[tuple[int, bytes]], elf: Elf, index: int) -> SymbolTable:

@@ -14,7 +14,10 @@ from inspector.core.readers.strings import strings_at
 
 _CPUS = {7: "i386", 0x01000007: "x86_64", 12: "arm", 0x0100000C: "arm64"}
 _SEGMENT, _SYMTAB, _ID_DYLIB, _SEGMENT_64, _RPATH = 0x1, 0x2, 0xD, 0x19, 0x8000001C
-_LOADS_DYLIB = (0xC, 0x20, 0x80000018, 0x8000001F, 0x80000023)  # plain, lazy, weak, re-exported, upward
+_WEAK_DYLIB, _REEXPORTED_DYLIB = 0x80000018, 0x8000001F
+_LOADS_DYLIB = (0xC, 0x20, _WEAK_DYLIB, _REEXPORTED_DYLIB, 0x80000023)  # The others are plain, lazy and upward.
+_MH_TWOLEVEL = 0x80  # Each import names its library.
+_N_WEAK_REF, _N_WEAK_DEF = 0x40, 0x80  # On an undefined symbol, the second means that its definition is weak.
 _MH_OBJECT, _MH_EXECUTE = 1, 2
 _FORMATS = {"object": "Mach-O object", "library": "Mach-O library", "program": "Mach-O executable"}
 
@@ -36,7 +39,7 @@ def read_universal(reading: Reading) -> None:
 
 def read(reading: Reading) -> None:
     span = reading.span
-    magic, cpu, file_type, count = span.unpack("<II4xII", 0, "the Mach-O header")
+    magic, cpu, file_type, count, flags = span.unpack("<II4xII4xI", 0, "the Mach-O header")
     wide = magic == 0xFEEDFACF
     role = {_MH_OBJECT: "object", _MH_EXECUTE: "program"}.get(file_type, "library")
     reading.recognised(_FORMATS[role])
@@ -57,6 +60,10 @@ def read(reading: Reading) -> None:
             symtab = command.unpack("<IIII", 8, "the symbol table command")
         elif kind in _LOADS_DYLIB:
             table = table._replace(needed=(*table.needed, _text(command)))
+            if kind == _WEAK_DYLIB:
+                table = table._replace(optional=(*table.optional, _text(command)))
+            elif kind == _REEXPORTED_DYLIB:
+                table = table._replace(reexported=(*table.reexported, _text(command)))
         elif kind == _RPATH:
             table = table._replace(runpath=(*table.runpath, _text(command)))
         elif kind == _ID_DYLIB:
@@ -65,7 +72,8 @@ def read(reading: Reading) -> None:
     if symtab:
         span.check(symtab[2], symtab[3], "the string table")
         if reading.wanted.symbols:
-            reading.findings.tables.append(_with_symbols(table, span, wide, *symtab))
+            table = _with_symbols(table, span, wide, *symtab)
+            reading.findings.tables.append(table if flags & _MH_TWOLEVEL else table._replace(imports=None))
 
 
 def _text(command: Span) -> str:
@@ -92,7 +100,7 @@ def _with_symbols(
     defined = (kinds & 0x0E != 0) | (symbols["value"] != 0)
     flags = (
         defined * records.DEFINED
-        | (symbols["desc"] & 0xC0 != 0) * records.WEAK
+        | (symbols["desc"] & np.where(defined, _N_WEAK_DEF, _N_WEAK_REF) != 0) * records.WEAK
         | (kinds & 0x01 == 0) * records.LOCAL
         | (kinds & 0x10 != 0) * records.HIDDEN
     )

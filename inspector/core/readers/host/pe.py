@@ -13,6 +13,8 @@ from inspector.core.readers.reading import Reading
 # pefile's own limits suit malware analysis, and would silently cut template names and large import tables.
 pefile.MAX_IMPORT_NAME_LENGTH = pefile.MAX_SYMBOL_NAME_LENGTH = limits.MANGLED_LENGTH
 pefile.MAX_IMPORT_SYMBOLS = _MAX_SYMBOLS = 1 << 20
+# It would also drop each name with a character that it does not expect, and all exports after one.
+pefile.is_valid_function_name = lambda name, relax_allowed_characters=False: bool(name)
 _EXPORTS, _IMPORTS, _DELAYED_IMPORTS = 0, 1, 13
 
 
@@ -20,7 +22,7 @@ def read(reading: Reading) -> None:
     view = reading.span.whole()
     data: Any = view.obj if len(memoryview(view.obj)) == len(view) else view.tobytes()
     with decoding("the Windows binary's header"):
-        image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MAX_SYMBOLS)
+        image = pefile.PE(data=data, fast_load=True, max_symbol_exports=_MAX_SYMBOLS, max_repeated_symbol=_MAX_SYMBOLS)
     role = "library" if image.FILE_HEADER.IMAGE_FILE_DLL else "program"
     reading.recognised("Windows DLL" if role == "library" else "Windows executable")
     sections = [
@@ -44,14 +46,22 @@ def _symbols(reading: Reading, image: Any, role: str) -> SymbolTable:
     with decoding("the table of exports or imports"):
         image.parse_data_directories([_EXPORTS, _IMPORTS, _DELAYED_IMPORTS])
     directory = getattr(image, "DIRECTORY_ENTRY_EXPORT", None)
-    exports = [entry.name.decode(errors="replace") for entry in (directory.symbols if directory else ()) if entry.name]
+    entries = directory.symbols if directory else ()
+    exports = [entry.name.decode(errors="replace") for entry in entries if entry.name]
+    forwards = {}
+    for entry in entries:
+        if entry.forwarder:
+            library, _, name = entry.forwarder.decode(errors="replace").rpartition(".")
+            for own in filter(None, (entry.name and entry.name.decode(errors="replace"), f"#{entry.ordinal}")):
+                forwards[own] = f"{library.lower().removesuffix('.dll')}.dll", name
     libraries = getattr(image, "DIRECTORY_ENTRY_IMPORT", []) + getattr(image, "DIRECTORY_ENTRY_DELAY_IMPORT", [])
     imports: dict[str, list[tuple[str | None, str]]] = {}
     for library in libraries:
         for entry in library.imports:
-            if entry.name and not entry.import_by_ordinal:
-                provider = library.dll.decode(errors="replace")
-                imports.setdefault(entry.name.decode(errors="replace"), []).append((None, provider))
+            name = f"#{entry.ordinal}" if entry.import_by_ordinal else (entry.name or b"").decode(errors="replace")
+            imports.setdefault(name, []).append((None, library.dll.decode(errors="replace")))
+    needed = dict.fromkeys(library.dll.decode(errors="replace") for library in libraries)
+    optional = tuple(dict.fromkeys(library for library, _ in forwards.values() if library not in needed))
     return SymbolTable(
         role,
         "pe",
@@ -60,6 +70,10 @@ def _symbols(reading: Reading, image: Any, role: str) -> SymbolTable:
         reading.member,
         str(image.FILE_HEADER.Machine),
         reading.own_path,
-        needed=tuple(dict.fromkeys(library.dll.decode(errors="replace") for library in libraries)),
+        needed=(*needed, *optional),
+        optional=optional,
+        forwards=forwards,
+        ordinals=frozenset(f"#{entry.ordinal}" for entry in entries),
+        is_stripped=True,
         imports=imports,
     )

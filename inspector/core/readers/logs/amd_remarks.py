@@ -18,14 +18,14 @@ _FIELDS = {
 }
 # The source location stands before `remark:` or, when the linker runs the back end, after it.
 _REMARK = Lazy(
-    r"remark: +(?:(\S{1,999}:\d{1,9}:\d{1,9}): +)?(?:Function Name: (?P<symbol>[^\s(]++(?= \[|$)|.*\)|\S+)"
+    r"(?:remark: +)?(?:(\S{1,999}:\d{1,9}:\d{1,9}): +)?(?:Function Name: (?P<symbol>[^\s(]++(?= \[|$)|.*\)|\S+)"
     rf"|(?P<label>{'|'.join(_FIELDS)})(?: \[[\w/]+\])?: (?P<value>\d{{1,9}})\b)"
 )
 
 
 class AmdRemarks(Dialect):
     name = "AMD remarks"
-    triggers = ("remark: ",)
+    triggers = ("remark: ", "Function Name: ", "GPRs", "ScratchSize [", "LDS Size [")
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink)
@@ -34,12 +34,14 @@ class AmdRemarks(Dialect):
         self._waiting: dict[str, dict[str, Waiting]] = defaultdict(lambda: defaultdict(Waiting))
 
     def feed(self, number: int, text: str) -> bool:
-        at = text.find("remark: ")
-        match = _REMARK.match(text, at) if at >= 0 else None
+        at = max(text.find("remark: "), 0)  # A paste may have left the remarks bare.
+        match = _REMARK.match(text, at)
         if not match:
             return False
         location = match[1] or text[:at].rstrip().rpartition(" ")[2]
         waiting = self._waiting[location]
+        if not match["symbol"] and not self._slots:
+            return False
         if match["symbol"]:
             self._slots.append({"symbol": match["symbol"], "log_line": number})
             for field in set(_FIELDS.values()):
@@ -47,12 +49,14 @@ class AmdRemarks(Dialect):
         else:
             field = _FIELDS[match["label"]]
             waiting[field].serve({field: int(match["value"])})
-        return True
+        return not match["symbol"] or "remark: " in text
 
     def finish(self) -> None:
         for fields in self._waiting.values():
             for waiting in fields.values():
                 waiting.finish()
         for slot in self._slots:
+            if slot.keys() <= {"symbol", "log_line"}:
+                continue  # Other tools write "Function Name:" too.
             kind = "kernel" if "shared_bytes" in slot else None  # only kernels get an LDS line
             self.sink.function(Function(**slot, kind=kind), slot["log_line"])

@@ -1,5 +1,6 @@
 """What every log dialect builds on."""
 
+from itertools import islice
 from typing import Any, ClassVar
 
 import stringzilla
@@ -8,10 +9,11 @@ from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes
 from inspector.core.model.figures import IDENTITY_FIELDS, STATED, UNDETERMINED_STACK, Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
-from inspector.core.model.records import Findings, Reference, Unseen
+from inspector.core.model.records import Findings, Message, Reference, Unseen
 
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _MOST_UNSEEN = 5  # remarks on one log
+_MOST_MESSAGES, _MESSAGE_LENGTH = 10_000, 600
 _KEY = (*Function._fields[:IDENTITY_FIELDS], "member")
 _VERSIONED = Lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
@@ -23,6 +25,9 @@ class Sink:
         self.findings, self.member = findings, member
         self._functions: dict[tuple[Any, ...], list[int]] = {}  # figures: first line, copies
         self._references: dict[Reference, int] = {}  # and the first line of each
+        self._messages: dict[Message, None] = {}
+        self._settled = 0  # So many references belong to links that have ended.
+        self._named: dict[str, Function] = {}
         self._unseen: list[str] = []
         self.failure: str | None = None  # the first sign that the build has failed
 
@@ -30,8 +35,24 @@ class Sink:
         if len(self._unseen) < _MOST_UNSEEN:
             self._unseen.append(what)
 
+    def message(self, message: Message) -> None:
+        if len(self._messages) < _MOST_MESSAGES:
+            self._messages[message._replace(text=message.text[:_MESSAGE_LENGTH])] = None
+
+    def end_link(self, **fields: Any) -> None:
+        """What a link's last line says holds for all of its references."""
+        if fields:
+            for reference in list(islice(self._references, self._settled, None)):
+                line = self._references.pop(reference)
+                self._references.setdefault(reference._replace(**fields), line)
+        self._settled = len(self._references)
+
     def function(self, row: Function, line: int) -> None:
         self._count((*row[:IDENTITY_FIELDS], row.member), line)
+
+    def named(self, row: Function, line: int) -> None:
+        """A function that a message names. It gets a row only if no report of its resources gives it one."""
+        self._named.setdefault(row.symbol, row._replace(log_line=line))
 
     def slot(self, fields: dict[str, Any]) -> None:
         """A function given by those of its fields that are known."""
@@ -60,7 +81,7 @@ class Sink:
             self.function(compiled._replace(**stated), line)
 
     def reference(self, line: int, symbol: str, **fields: Any) -> None:
-        if "@" in symbol and (match := _VERSIONED.fullmatch(symbol)):
+        if "@" in symbol and "kind" not in fields and (match := _VERSIONED.fullmatch(symbol)):
             symbol, fields["version"] = match.groups()
         if symbol.endswith(("...", "…")):
             symbol, fields["cut"] = symbol.rstrip(".…"), True
@@ -78,7 +99,11 @@ class Sink:
         if self.failure and not self._references and not self._unseen:
             self.unseen(self.failure)
         self.findings.unseen += [Unseen(f"{self.member}: {what}" if self.member else what) for what in self._unseen]
+        if self._named:
+            for symbol in sorted(self._named.keys() - {key[0] for key in self._functions}):
+                self.function(self._named[symbol], self._named[symbol].log_line or 0)
         self.findings.functions.extend(self.rows())
+        self.findings.messages += self._messages
         for reference, line in self._references.items():
             self.findings.references.append(Reference._make((*reference[:-2], self.member, line)))
 
@@ -104,6 +129,7 @@ class Dialect:
 class BlockDialect(Dialect):
     """A dialect that names a symbol on one line, and its referrers and hints on the following ones."""
 
+    platform: ClassVar[str] = "elf"
     _PATIENCE = 4  # lines of other tools that may come in between
 
     def __init__(self, sink: Sink) -> None:
@@ -111,6 +137,12 @@ class BlockDialect(Dialect):
         self._open: tuple[int, str, dict[str, Any]] | None = None
         self.referrers: list[dict[str, Any]] = []
         self.hints: list[str] = []
+
+    def amend(self, **fields: Any) -> bool:
+        """Add to what is known of the symbol that was named last."""
+        if self._open:
+            self._open[2].update(fields)
+        return True
 
     def start(self, number: int, symbol: str, **fields: Any) -> bool:
         self.finish()
@@ -130,7 +162,12 @@ class BlockDialect(Dialect):
         if self._open:
             number, symbol, fields = self._open
             for referrer in self.referrers or [{}]:
-                self.sink.reference(number, symbol, **{**fields, **referrer}, hint=" ".join(self.hints) or None)
+                self.sink.reference(
+                    number,
+                    symbol,
+                    **{"platform": self.platform, **fields, **referrer},
+                    hint=" ".join(self.hints) or None,
+                )
         self._open, self.referrers, self.hints, self.lines_wanted = None, [], [], 0
 
 

@@ -28,6 +28,8 @@ _TOOL = Lazy(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：
 _PLACE = Lazy(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = Lazy(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
 _SEVERITY = Lazy(r"(?: ?[:：] ?(?:error|erreur|warning|Warnung|Fehler|错误))?[ :：]*$")
+_UNLINKED_LIBRARY = Lazy(r"^(\S+): (?:error adding|could not read) symbols: DSO missing|is defined in DSO (\S+)")
+_HIDDEN_FROM_DSO = Lazy(r"(?:hidden|local|internal) symbol [`'‘](.+)['’] in (\S+) is referenced by DSO")
 _HINTS = ("key function", "DSO missing", "is defined in DSO")
 
 
@@ -45,7 +47,7 @@ def _pattern(before: str, after: str) -> re.Pattern[str]:
 class GnuLd(BlockDialect):
     name = "GNU ld"
     # `main.o: in function` is found by the object's name, whatever the language.
-    triggers = (*_BY_TRIGGER, ".o: ", ".o):", ".obj:", ".obj):", ".o :", ".o：", "collect2")
+    triggers = (*_BY_TRIGGER, ".o: ", ".o):", ".obj:", ".obj):", ".o :", ".o：", "collect2", "referenced by DSO")
 
     def __init__(self, sink: Sink) -> None:
         super().__init__(sink)
@@ -53,14 +55,20 @@ class GnuLd(BlockDialect):
         self._by_stem: dict[str, tuple[str | None, str | None]] = {}
 
     def feed(self, number: int, text: str) -> bool:
+        if "is referenced by DSO" in text and (hidden := _HIDDEN_FROM_DSO.search(text)):
+            return self.start(number, hidden[1], cause="hidden", library=hidden[2])
         for trigger, phrase in _BY_TRIGGER.items():
             if trigger in text and (match := _pattern(*phrase).search(text)):
                 return self._undefined(number, text[: match.start()], match)
         if self.lines_wanted and any(hint in text for hint in _HINTS):
             self.hints.append(_TOOL.sub("", text))
+            if library := _UNLINKED_LIBRARY.search(self.hints[-1]):
+                self.amend(cause="not-linked", library=library[1] or library[2])
             return True
         if "collect2" in text:
             self._context, self._by_stem = (None, None), {}
+            self.finish()
+            self.sink.end_link()
         elif (
             text.endswith((":", "："))
             and (place := _PLACE.fullmatch(_TOOL.sub("", text)))

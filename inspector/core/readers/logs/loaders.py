@@ -21,6 +21,7 @@ _FORMS = (
     ("cannot locate symbol", r'cannot locate symbol "(?P<symbol>[^"]+)" referenced by "(?P<object>[^"]+)"'),
     ("procedure entry point", r"entry point (?P<symbol>\S+) could not be located in .*? library (?P<object>.*[^.])"),
 )  # fmt: skip
+_PLATFORMS = {"Symbol not found": "macho", "procedure entry point": "pe"}
 
 
 class Loaders(BlockDialect):
@@ -33,11 +34,14 @@ class Loaders(BlockDialect):
                 fields = match.groupdict()
                 if referrer := fields.get("object"):
                     fields["object"] = referrer.rstrip("),")
+                fields["platform"] = _PLATFORMS.get(trigger, "macho" if "flat namespace" in text else "elf")
                 return self.start(number, re.sub(r"(?<=\w)\.$", "", fields.pop("symbol")), **fields, tool="loader")
         if not self.lines_wanted or not text.startswith(("Referenced from:", "Expected in:")):
             return False
         if text.startswith("Expected"):
             self.hints.append(" ".join(re.sub(r"<[\dA-F-]+>", "", text).split()))
+            if "/" in text:  # and not "flat namespace"
+                self.amend(library=text[text.index("/") :].partition(" (")[0])
         else:
             self.referrers.append({"object": re.sub(r"^Referenced from: +(?:<.*?> )?", "", text)})
         return self.carry_on()

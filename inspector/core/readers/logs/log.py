@@ -2,16 +2,20 @@
 
 from inspector.core.model import limits
 from inspector.core.model.records import Content
-from inspector.core.readers.logs import mentions
+from inspector.core.readers.logs import link_commands, mentions
+from inspector.core.readers.logs.amd_metadata import AmdMetadata
 from inspector.core.readers.logs.amd_remarks import AmdRemarks
 from inspector.core.readers.logs.apple_ld import AppleLd
 from inspector.core.readers.logs.cleaning import without_colour
+from inspector.core.readers.logs.compiler_messages import CompilerMessages
 from inspector.core.readers.logs.cuobjdump import Cuobjdump
 from inspector.core.readers.logs.dialect import Dialect, Sink
 from inspector.core.readers.logs.gnu_ld import GnuLd
 from inspector.core.readers.logs.interruptions import Interruptions
+from inspector.core.readers.logs.libraries import Libraries
 from inspector.core.readers.logs.lld import Lld
 from inspector.core.readers.logs.loaders import Loaders
+from inspector.core.readers.logs.messages import Messages
 from inspector.core.readers.logs.msvc import Msvc
 from inspector.core.readers.logs.nvlink import Nvlink
 from inspector.core.readers.logs.ptxas import Ptxas
@@ -21,18 +25,9 @@ from inspector.core.readers.reading import Reading
 
 # A line goes to the first that takes it.
 DIALECTS: tuple[type[Dialect], ...] = (
-    Interruptions,
-    Ptxas,
-    Nvlink,
-    AmdRemarks,
-    Cuobjdump,
-    Trace,
-    AppleLd,
-    Msvc,
-    Loaders,
-    Lld,
-    GnuLd,
-)
+    Interruptions, Ptxas, Nvlink, AmdRemarks, AmdMetadata, Cuobjdump, Trace, Messages, Libraries, AppleLd, Msvc,
+    Loaders, Lld, GnuLd, CompilerMessages,
+)  # fmt: skip
 _TRIGGERS = Triggers([kind.triggers for kind in DIALECTS])
 _EXCERPT_LINES = 5  # on each side
 _EXCERPT_WIDTH = 2000
@@ -83,14 +78,18 @@ def read(reading: Reading) -> None:
     for dialects in dispatcher.lanes.values():
         for dialect in dialects:
             dialect.finish()
+    earlier = len(findings.references)
     dispatcher.sink.close()
+    findings.references[earlier:] = link_commands.attach(reading.span, findings.references[earlier:])
+    if (reading.member or reading.part.path).endswith("link.txt"):  # CMake keeps each target's command there.
+        findings.link_commands += link_commands.of_file(reading.span)
     if dispatcher.heard:
         reading.recognised(f"log ({', '.join(dispatcher.heard)})", Content.LOG)
         return
     loose = mentions.Mentions(reading.member)
     Scanner(Triggers([mentions.TRIGGERS]), loose.feed).run(reading.span)
     findings.mentions += loose.found.values()
-    if loose.found or not reading.part.incidental:
+    if loose.found or findings.link_commands or not reading.part.incidental:
         reading.recognised("text", Content.TEXT)
 
 

@@ -23,7 +23,7 @@ _WORD = Lazy(
 
 
 class Msvc(BlockDialect):
-    name = "MSVC"
+    name, platform = "MSVC", "pe"
     triggers = ("LNK20",)
 
     def feed(self, number: int, text: str) -> bool:
