@@ -107,7 +107,7 @@ class Reference(NamedTuple):
     location: str | None = None
     arch: str | None = None
     tool: str = "linker"  # "linker", "loader", "nvlink", "ptxas" or "amdgcn-link"
-    kind: str = "symbol"  # or "library" or "version"
+    kind: str = "symbol"  # or "library", "version", or "program" for one that was never linked
     platform: str = "elf"  # as far as the tool shows it
     cause: str | None = None  # if the tool states it
     library: str | None = None  # the one that the tool names as the place to look

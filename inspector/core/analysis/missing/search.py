@@ -30,6 +30,8 @@ class MissingSearch:
         self.dependencies = Dependencies(self._opened, folders, read)
         needs = [Need(reference, source.label) for source in sources for reference in source.findings.references]
         needs += linked.needs(self.dependencies.scopes) + unlinked.on_host(self._opened, self.dependencies)
+        if needs and not needs[0].unit:  # A log says why a program was not linked.
+            needs = [need for need in needs if need.reference.kind != "program"]
         needs += unlinked.on_device(sources, self._opened)
         callers = [need.reference.function for need in needs if need.reference.function]
         self._names = named([need.reference.symbol for need in needs] + callers)

@@ -14,6 +14,7 @@ _FORMS = (
         rf"""(?<![^\s:'"(])(?=[^\s:'"(]{{0,999}}[./]){_PATH}(?<!mold)(?<!lld): undefined symbol: """
         rf"(?P<symbol>[\w$.@]++(?![:<(])|.+){_VERSION}",
     ),
+    ("undefined symbol", rf"^undefined symbol: (?P<symbol>_Z\w+){_VERSION}$"),  # A paste has broken the line.
     ("not defined in file", rf"{_PATH}: symbol (?P<symbol>[^\s,]+),? version (?P<version>\S+) not defined in file"),
     ("symbol not found", rf"Error relocating {_PATH}: (?P<symbol>\S+): symbol not found"),
     ("symbol not found", rf"(?:dlopen\({_PATH}.*)?symbol not found in flat namespace ['(](?P<symbol>[^')]+)"),
