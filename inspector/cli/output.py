@@ -7,17 +7,13 @@ import os
 import sys
 from collections.abc import Iterator
 
+from inspector.cli import layouts
 from inspector.cli.arguments import Invocation
 from inspector.core.analysis.build import Build
 from inspector.core.export import files, formats, text
-from inspector.core.model.phrases import first_of
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer
-from inspector.core.table.table import Table
 from inspector.processes import child
-
-_SHOWN_ITEMS = 3  # of a list in a record
-_ONE_ITEM_A_LINE = "referenced_by", "problems", "unseen", "needs"
 
 
 def write(answer: Answer, invocation: Invocation, build: Build) -> None:
@@ -65,9 +61,7 @@ def _render(answer: Answer, format_name: str, build: Build, width: int | None) -
         if answer.layout == "columns":  # To fit a terminal, all rows must be known first.
             yield from text.as_text(rows.whole() if width else rows, width)
         else:
-            yield from {"records": _records, "groups": _groups, "grid": _grid, "findings": _findings}[answer.layout](
-                rows.whole(), width
-            )
+            yield from layouts.BY_NAME[answer.layout](rows.whole(), width)
         if answer.conclusion:
             yield f"\n{answer.conclusion}\n"
 
@@ -83,53 +77,3 @@ def _markdown(answer: Answer, problems: list[str]) -> Iterator[str]:
             title, appendix = answer.appendix
             yield f"\n**{title}**\n\n"
             yield from text.as_markdown(text.for_people(appendix, appendix.names), most=10)
-
-
-def _wrapped(line: str, indent: int, width: int | None) -> str:
-    if not width or len(line) <= width:
-        return line + "\n"
-    import textwrap
-
-    return textwrap.fill(line, max(width, indent + 20), subsequent_indent=" " * indent, max_lines=12) + "\n"
-
-
-def _label(column: str) -> str:
-    return "cause" if column == "verdict" else column.replace("_", " ")
-
-
-def _records(table: Table, width: int | None) -> Iterator[str]:
-    """The first column as a title, and the others beneath it."""
-    title, *fields = table.columns
-    margin = max((len(_label(name)) for name in fields), default=0)
-    for index, row in enumerate(table):
-        lines = ["\n" if index else "", _wrapped(text.cell(row[title]), 4, width)]
-        for name in fields:
-            if row[name] in (None, []):
-                continue
-            values = first_of(row[name], _SHOWN_ITEMS) if name in _ONE_ITEM_A_LINE else [row[name]]
-            for number, value in enumerate(values):
-                label = "" if number else _label(name)
-                lines.append(_wrapped(f"  {label:{margin}}  {text.cell(value)}", margin + 4, width))
-        yield "".join(lines)
-
-
-def _findings(table: Table, width: int | None) -> Iterator[str]:
-    for index, row in enumerate(table):
-        if index:
-            yield "\n"
-        yield _wrapped(f"{row['severity'] + ':':9}{text.cell(row['title'])}", 9, width)
-        yield _wrapped(f"{'':9}{text.cell(row['action'])}", 9, width)
-
-
-def _groups(table: Table, width: int | None) -> Iterator[str]:
-    for row in table:
-        yield _wrapped(f"{row['count']:>6,}  {text.cell(row['family'])}  [{row['cause']}]", 8, width)
-        for line in row["lines"]:
-            if line.text != row["family"]:
-                yield _wrapped(" " * 10 + text.cell(line.text), 12, width)
-
-
-def _grid(table: Table, width: int | None) -> Iterator[str]:
-    marks = {"defined": "ok", "missing": "MISSING", "unreferenced": "·"}
-    columns = {name: [marks.get(value, value) for value in values] for name, values in table.columns.items()}
-    yield from text.as_text(Table(dict(columns)), width, verbatim=True)

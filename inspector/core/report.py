@@ -1,6 +1,7 @@
 """The Python API: one thin method for each question. See docs/python.md."""
 
 from inspector.core.analysis.build import Build
+from inspector.core.questions.code import Code
 from inspector.core.questions.compat import Compat
 from inspector.core.questions.diff import Diff
 from inspector.core.questions.findings import Findings
@@ -25,8 +26,8 @@ class Report(Build):
     def summary(self) -> Table:
         return self._table(Summary())
 
-    def kernels(self, filter: str = "") -> Table:
-        return self._table(Kernels(filter=filter))
+    def kernels(self, filter: str = "", loops: bool = False) -> Table:
+        return self._table(Kernels(filter=filter, loops=loops))
 
     def spills(self, filter: str = "") -> Table:
         return self._table(Spills(filter=filter))
@@ -34,10 +35,13 @@ class Report(Build):
     def spill_lines(self, filter: str = "") -> Table:
         return self._table(Spills(lines=True, filter=filter))
 
+    def code(self, filter: str = "") -> Table:
+        return self._table(Code(filter=filter))
+
     def symbols(self, filter: str = "") -> Table:
         return self._table(Symbols(filter=filter))
 
-    def occupancy(self, block_size: int = 256, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
+    def occupancy(self, block_size: int | None = None, dynamic_shared_bytes: int = 0, filter: str = "") -> Table:
         return self._table(Occupancy(block_size=block_size, dynamic_shared_bytes=dynamic_shared_bytes, filter=filter))
 
     def sizes(self, by: str = "family", filter: str = "") -> Table:

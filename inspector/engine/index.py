@@ -9,7 +9,7 @@ import numpy as np
 from inspector.core.analysis import axes, symbols
 from inspector.core.analysis.build import Build
 from inspector.core.analysis.missing import groups
-from inspector.core.analysis.occupancy import with_occupancy
+from inspector.core.analysis.occupancy.table import with_occupancy
 from inspector.core.analysis.tree import Tree
 from inspector.core.model.address import DEVICE, HOST, MISSING, Address
 from inspector.core.names.structure import scopes_of
@@ -73,7 +73,7 @@ class BuildIndex:
             else Address(DEVICE)
         )
 
-    def set_block_size(self, block_size: int) -> None:
+    def set_block_size(self, block_size: int | None) -> None:
         device = self.trees[DEVICE]
         self.occupancy = with_occupancy(device.table, block_size)
         self.build.block_size = block_size

@@ -276,7 +276,7 @@ class GetFix(Request[Fix]):
 
 @dataclass(frozen=True)
 class SetBlockSize(Request[None]):
-    block_size: int
+    block_size: int | None
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ class Workspace:
         self._jobs: SimpleQueue[tuple[int, Job]] = SimpleQueue()
         self._epoch = 0  # Cancelling raises it, and so voids the jobs that wait.
         self._loaders: tuple[Loader, ...] = ()
-        self._block_size = 256
+        self._block_size: int | None = None
         self.last_request = 0.0  # Idle work waits for a pause in the requests.
         self.index = BuildIndex(Build([]))
         self.index.complete()
@@ -38,7 +38,7 @@ class Workspace:
     def change(self, change: Change) -> None:
         self._jobs.put((self._epoch, Job(change)))
 
-    def set_block_size(self, block_size: int) -> None:
+    def set_block_size(self, block_size: int | None) -> None:
         self._block_size = block_size
         self.index.set_block_size(block_size)
 

@@ -105,7 +105,7 @@ class Menus:
         bench, add = self._commands.workbench, partial(self._add, menu)
         panels = {
             "&Tree": bench.tree, "&Heatmap": bench.heatmap, "&Missing": bench.missing, "&Details": bench.details,
-            **{title: panel for title, panel in bench.questions.items() if not panel.tab.is_about_links and title != "Findings"},
+            **{title: bench.questions[title] for title in ("Spills", "Occupancy", "Sizes", "Will it run?", "Changes")},
             "So&urces": bench.sources, "&Findings": bench.questions["Findings"],
         }  # fmt: skip
         for number, (title, panel) in enumerate(panels.items(), 1):

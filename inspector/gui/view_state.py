@@ -19,7 +19,7 @@ class ViewState(QObject):
         self.selection: Address | None = None
         self.overview = Overview([])
         self.session = Session()  # as it was when the last job had finished
-        self.block_size = 256
+        self.block_size = 0
         self._has_chosen = False
         self._shown_paths: list[str] = []
         self.client.changed.connect(self.set_overview)
@@ -43,7 +43,7 @@ class ViewState(QObject):
 
     def set_block_size(self, block_size: int) -> None:
         self.block_size = block_size
-        self.client.ask("block size", SetBlockSize(block_size), then=lambda _: self.refreshed.emit(True))
+        self.client.ask("block size", SetBlockSize(block_size or None), then=lambda _: self.refreshed.emit(True))
 
     def may_save(self) -> bool:
         """If not, this says why."""

@@ -72,7 +72,10 @@ def test_scripts_get_the_same_results(kinspect):
         ("blend<float, 4>", lambda row: "blend<float, 4>" in row["name"]),
         ("-blend kind:kernel", lambda row: "blend" not in row["name"] and row["kind"] == "kernel"),
         (r"/blend<\w+, \d\d>/", lambda row: "28" in row["name"] or "16" in row["name"]),
-        ("spills>0 arch:sm_90", lambda row: row["spill_store_bytes"] and row["arch"] == "sm_90a"),
+        (
+            "spills>0 arch:sm_90",
+            lambda row: (row["spill_store_bytes"] or row["callee_spill_bytes"]) and row["arch"] == "sm_90a",
+        ),
         ("regs=unknown", lambda row: row["registers"] is None),
         ("shared >= 1k", lambda row: (row["shared_bytes"] or 0) >= 1024),
         ("_ZN4demo4tile", lambda row: "tile" in row["name"]),

@@ -56,7 +56,7 @@ def test_children_add_up_to_their_parents(user):
 def test_a_click_on_a_cell_drills_in_and_selects_everywhere(user):
     user.drop(LIBRARY)
     view = user.bench.heatmap.view
-    assert view.picture.columns == ["sm_80", "sm_90a"] and view.picture.rows[:2] == ["demo::blend", "demo::churn"]
+    assert view.picture.columns == ["sm_80", "sm_90a"] and view.picture.rows[:2] == ["demo::blend", "demo::caller"]
     worst = opened(LIBRARY).spills("arch:sm_90")[0]
     assert user.export(user.bench.heatmap)[0]["sm_90a"] == str(worst["spill_store_bytes"] + worst["spill_load_bytes"])
     user.click(view, view.index_of(1))
@@ -152,7 +152,7 @@ def test_the_other_views(user):
     bench.questions["Spills"].sort_by(len(bench.questions["Spills"].model.columns) - 1)
     user.settle()
     user.click(bench.questions["Spills"].view, bench.questions["Spills"].model.index(0, 0))
-    assert "churn" in user.details
+    assert "caller" in user.details
 
 
 def test_comparing(user):

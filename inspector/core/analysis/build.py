@@ -42,7 +42,7 @@ class Build:
         self.sources = inputs.with_distinct_labels(sources)
         self.library_folders, self.loader, self.names = library_folders, loader, names or Names()
         self.old: Build | None = None  # the build that this one is compared with
-        self.block_size = 256  # for occupancy, where a question has no option for it
+        self.block_size: int | None = None  # for occupancy, where a question has no option for it
         self._remembered: dict[Hashable, Table] = {}
         for source in self.sources:
             if source.findings.mentions:
@@ -116,6 +116,24 @@ class Build:
 
     @cached_property
     def merged(self) -> kernels.Merged:
+        """The functions, with what the profiles say of them."""
+        if not self.is_profiled:
+            return self.compiled
+        from inspector.core.analysis.profiles import with_profiles
+
+        return with_profiles(self.compiled, self.sources, self.function_names())
+
+    @property
+    def is_profiled(self) -> bool:
+        return any(source.findings.launches for source in self.sources)
+
+    @property
+    def has_launches(self) -> bool:
+        """From a profile, or from a snapshot that was saved beside one."""
+        return self.is_profiled or any("launches" in source.findings.functions.stored for source in self.sources)
+
+    @cached_property
+    def compiled(self) -> kernels.Merged:
         logs = [source for source in self.sources if not source.is_binary and len(self.sources) > 1]
         if demangled := {symbol for symbol in kernels.symbols_of(logs) if "(" in symbol}:
             return kernels.merge(kernels.with_symbols_restored(self.sources, demangled, self.function_names()))
@@ -143,7 +161,7 @@ class Build:
     def _with_fields(self, functions: Table, fields: Iterable[str]) -> Table:
         if "occupancy" not in fields:
             return functions
-        from inspector.core.analysis.occupancy import with_occupancy
+        from inspector.core.analysis.occupancy.table import with_occupancy
 
         return with_occupancy(functions, self.block_size)
 
@@ -163,7 +181,7 @@ class Build:
         from inspector.core.analysis import diff
 
         assert self.old
-        pairs = diff.changed_pairs(self.old.merged, self.merged)
+        pairs = diff.changed_pairs(self.old.compiled, self.compiled)
         table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair if row))
         if self.old.shows_links and self.shows_links:
             table = diff.with_missing(table, self.old.missing_search.identities(), self.missing_search.identities())

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from inspector.core.analysis.diff import changed_pairs
 from inspector.core.analysis.kernels import Merged
+from inspector.core.analysis.occupancy.table import Kernel, occupancy
 from inspector.core.analysis.rules import Rules
 from inspector.core.loading.naming import Names
-from inspector.core.model.figures import BY_LIMIT, FIGURES, UNDETERMINED_STACK, Function, value_of
+from inspector.core.model.figures import BY_LIMIT, FIGURES, UNDETERMINED_STACK, Function, comparable, value_of
 from inspector.core.model.phrases import counted
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.table.table import Table
@@ -33,7 +35,7 @@ class Checker:
     def _limits_of(self, row: Function) -> dict[str, int] | None:
         return self._limits(self._names.family[row.symbol], row.arch)
 
-    def _violation(self, rule: str, symbol: str, arch: str | None, value: int | None, limit: int | None) -> None:
+    def _violation(self, rule: str, symbol: str, arch: str | None, value: float | None, limit: int | None) -> None:
         self._violations.append(
             (rule, self._names.name[symbol], arch, value, limit, symbol, self._names.family[symbol])
         )
@@ -47,18 +49,18 @@ class Checker:
         for row in kernels.rows:
             for rule, limit in (self._limits_of(row) or {}).items():
                 value = _value(rule, row, limit)
-                if value is not None and value > limit:
+                if value is not None and (value < limit if rule.startswith("min-") else value > limit):
                     self._violation(rule, row.symbol, row.arch, value, limit)
                 # A callee's registers and stack are counted in those of its kernel.
-                elif value is None and (row.kind != "device" or rule == "max-spill-bytes"):
-                    self._unseen(rule, row, "AMD spills are counted in registers" if value_of(row, "spills") else None)
+                elif value is None and (row.kind != "device" or "spill" in rule):
+                    self._unseen(rule, row, _why_unknown(rule, row))
 
     def baseline(self, old: Merged, new: Merged) -> None:
         for before, after in changed_pairs(old, new):
             limits = self._limits_of(after) if after else None
             if after is None or limits is None:
                 continue
-            was, now = value_of(before, "spills") if before else 0, value_of(after, "spills")
+            was, now = comparable(before, after, "spills") if before else (0, value_of(after, "spills"))
             if was is not None and now is not None and now > was:
                 self._violation("baseline", after.symbol, after.arch, now, was)
         unknown_before = {(stable_symbol(row.symbol), row.arch) for row in old.rows if value_of(row, "spills") is None}
@@ -84,19 +86,36 @@ class Checker:
             f"such as {self._examples[rule, why]}: {why}"
             for (rule, why), count in self._unknown.items()
         ]
-        rows = sorted(self._violations, key=lambda row: (row[0], (row[4] or 0) - (row[3] or 0), row[1]))
+        rows = sorted(self._violations, key=lambda row: (row[0], -abs((row[4] or 0) - (row[3] or 0)), row[1]))
         return Verdict(Table.of(COLUMNS, rows), self.blind_spots + unknown)
 
 
-def _value(rule: str, row: Function, limit: int) -> int | None:
+def _why_unknown(rule: str, row: Function) -> str | None:
+    if rule == "max-loop-spill-bytes" and value_of(row, "spills"):
+        return "loops are known only in NVIDIA binaries from sm_70 on, and in snapshots saved with --loops"
+    return "AMD spills are counted in registers" if rule == "max-spill-bytes" and value_of(row, "spills") else None
+
+
+def _value(rule: str, row: Function, limit: int) -> float | None:
     """What a limit is held against. It is None if the input does not show whether the limit is kept."""
+    if rule == "min-occupancy":
+        return _occupancy(_as_kernel(row))
     if rule == "max-stack-bytes":
         if row.note == UNDETERMINED_STACK and (row.stack_bytes or 0) <= limit:  # Its own frame is only a lower bound.
             return None
         return max((size for size in (row.stack_bytes, row.total_stack_bytes) if size is not None), default=None)
-    total = value_of(row, BY_LIMIT[rule])
-    if (
-        rule == "max-spill-bytes" and total and row.spill_store_bytes is None
-    ):  # AMD: each spilled register takes at least four bytes
-        return 4 * total if 4 * total > limit else None
-    return total
+    value, spills = value_of(row, BY_LIMIT[rule]), value_of(row, "spills")
+    is_amd = row.spill_store_bytes is None
+    if rule == "max-spill-bytes" and value and is_amd:  # Each spilled register takes at least four bytes.
+        return 4 * value if 4 * value > limit else None
+    if rule == "max-loop-spill-bytes" and value is None and spills is not None and spills <= (0 if is_amd else limit):
+        return spills  # It keeps the limit even if all its spills are in loops.
+    return value
+
+
+_as_kernel = attrgetter(*Kernel._fields)
+
+
+@cache
+def _occupancy(fields: tuple[Any, ...]) -> float | None:
+    return occupancy(Kernel._make(fields)).occupancy

@@ -9,7 +9,7 @@ from typing import Any
 from inspector.core.analysis.kernels import Merged
 from inspector.core.loading.naming import Names
 from inspector.core.model.arch import natural
-from inspector.core.model.figures import COMPARED, DELTAS, Function, value_of
+from inspector.core.model.figures import COMPARED, DELTAS, Function, comparable, value_of
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.table.columns import Choice, occurring
 from inspector.core.table.table import Table
@@ -78,9 +78,11 @@ def diff(pairs: list[Pair], names: Names) -> Table:
     for old, new in pairs:
         row = new or old
         assert row
-        deltas = [
-            None if a is None or b is None else b - a for a, b in zip(_measures(old), _measures(new), strict=True)
-        ]
+        if old and new:
+            measures = [comparable(old, new, column) for column in DELTAS.values()]
+        else:
+            measures = list(zip(_measures(old), _measures(new), strict=True))
+        deltas = [None if a is None or b is None else b - a for a, b in measures]
         if not (old and new):
             deltas = [
                 None if name in _NOT_ADDITIVE else delta for name, delta in zip(DELTAS.values(), deltas, strict=True)

@@ -7,7 +7,16 @@ from typing import Any, NamedTuple
 
 from inspector.core.loading.naming import Names
 from inspector.core.model.arch import natural
-from inspector.core.model.figures import FIGURES, IDENTITY_FIELDS, SPILLS, STATED, Function, total
+from inspector.core.model.figures import (
+    FIGURES,
+    IDENTITY_FIELDS,
+    PROFILED,
+    SPILLS,
+    STATED,
+    WHOLE_SPILLS,
+    Function,
+    total,
+)
 from inspector.core.model.functions import Functions
 from inspector.core.model.records import Findings, Source
 from inspector.core.names.spelling import key
@@ -31,11 +40,16 @@ _FIRST_COLUMNS = (
     "spill_load_bytes", "shared_bytes", "code_bytes", "vgpr_spills", "sgpr_spills", "copies", "source", "member",
     "callee_spill_bytes", "scalar_registers", "max_threads", "barriers", "argument_count", "log", "log_line", "note",
 )  # fmt: skip
-COLUMNS = tuple(dict.fromkeys((*_FIRST_COLUMNS, *Function._fields[:IDENTITY_FIELDS])))
+LOOP_COLUMNS = tuple(name for name in STATED if FIGURES[name].needs == "loops")
+COLUMNS = tuple(
+    name for name in dict.fromkeys((*_FIRST_COLUMNS, *Function._fields[:IDENTITY_FIELDS])) if name not in LOOP_COLUMNS
+)
 SOURCE_SEPARATOR = "; "
 Labels = tuple[str, ...]
 _MUST_AGREE = itemgetter(*map(Function._fields.index, ("arch", *(name for name in STATED if FIGURES[name].must_agree))))
-_IDENTITY = Function._fields[:IDENTITY_FIELDS]
+# Copies may differ in their code where no figure shows it. They are one row, whose hash stands for them all.
+_IDENTITY = tuple(name for name in Function._fields[:IDENTITY_FIELDS] if name != "code_hash")
+_ADDED_UP = "copies", "size_bytes", "stored_bytes"
 
 
 class Merged(NamedTuple):
@@ -94,16 +108,19 @@ def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | No
     """Fold each repeat into the first row like it."""
     repeats = _repeats(rows)
     is_kept = bytearray([True]) * len(rows)
-    changing = "copies", *(name for name in ("size_bytes", "stored_bytes", "member", "log_line") if name in rows.stored)
+    changing = "copies", *(name for name in (*_ADDED_UP, "member", "log_line", "code_hash") if name in rows.stored)
     lists = {name: list(rows.column(name)) for name in changing}
-    members, lines = (lists.get(name) or [None] * len(rows) for name in ("member", "log_line"))
-    counted = [lists[name] for name in ("copies", "size_bytes", "stored_bytes") if name in lists]
+    members, lines, hashes = (lists.get(name) or [None] * len(rows) for name in ("member", "log_line", "code_hash"))
+    counted = [lists[name] for name in _ADDED_UP if name in lists]
+    variants: dict[int, set[str | None]] = {}
     is_logged = logs.copy()
     holders: dict[int, list[str]] = {}
     for index, first in repeats:
         is_kept[index] = False
         if sources[index] != sources[first]:
             holders.setdefault(first, list(sources[first])).extend(sources[index])
+        if hashes[index] != hashes[first]:
+            variants.setdefault(first, {hashes[first]}).add(hashes[index])
         if logs[index] and not logs[first]:
             logs[first], lines[first] = logs[index], lines[index]
         # A log and a binary that agree in everything show one compilation twice: the binary's copies count.
@@ -116,9 +133,18 @@ def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | No
                     values[first] = (values[first] or 0) + values[index]
     for first, labels in holders.items():
         sources[first] = tuple(dict.fromkeys(labels))
+    for first, different in variants.items():
+        hashes[first] = _joint_hash(different)
     rows.stored.update(lists)
     rows.coded(*rows.stored)
     return Merged(rows, coded(sources), coded(logs)).take(Choice.where(is_kept))
+
+
+def _joint_hash(hashes: set[str | None]) -> str:
+    from xxhash import xxh3_64_hexdigest
+
+    stated = sorted(filter(None, hashes))
+    return stated[0] if len(stated) == 1 else xxh3_64_hexdigest(" ".join(stated).encode(errors="replace"))
 
 
 def _repeats(rows: Functions) -> Iterator[tuple[int, int]]:
@@ -165,12 +191,12 @@ def _agree(first: Function, second: Function) -> bool:
 
 
 def _additions(host: Function, row: Function) -> dict[str, Any]:
-    fields = "arch", "kind", *STATED
+    fields = "arch", "kind", "code_hash", "body", "cap_reason", *STATED
     return {f: getattr(row, f) for f in fields if getattr(host, f) is None and getattr(row, f) is not None}
 
 
 def table(merged: Merged, names: Names) -> Table:
-    """Sorted by name and architecture. Beyond COLUMNS it has `size_bytes`, `stored_bytes` and `sources`."""
+    """Sorted by name and architecture. It has every field of a function, and `sources`."""
     symbols, archs = merged.rows.coded("symbol", "arch").values()
     symbol_rank = dict(zip(sorted(sorted(distinct(symbols)), key=names.name.__getitem__), count()))
     arch_rank = dict(zip(sorted(distinct(archs), key=natural), count()))
@@ -180,7 +206,11 @@ def table(merged: Merged, names: Names) -> Table:
     columns.update(
         names.columns(columns["symbol"]), source=mapped(SOURCE_SEPARATOR.join, sources), sources=sources, log=logs
     )
-    return Table(columns).only((*COLUMNS, "size_bytes", "stored_bytes", "sources"))
+    return Table(columns).only((*COLUMNS, *columns))
+
+
+def public_columns(with_loops: bool, with_launches: bool) -> tuple[str, ...]:
+    return *COLUMNS, *(LOOP_COLUMNS if with_loops else ()), *(PROFILED if with_launches else ())
 
 
 def unknown_spills(rows: Functions) -> Iterator[bool]:
@@ -188,13 +218,29 @@ def unknown_spills(rows: Functions) -> Iterator[bool]:
 
 
 def are_spilling(rows: Functions) -> bytes:
-    return bytes(map(any, rows.fields(*SPILLS)))
+    return bytes(map(any, rows.fields(*WHOLE_SPILLS)))
 
 
 def spilling(merged: Merged) -> Merged:
     return merged.take(Choice.where(are_spilling(merged.rows)))
 
 
-def worst_first(kernels: Table) -> Table:
-    keys = [(-(total(row[:-1]) or 0), -(row[-1] or 0)) for row in kernels.fields(*SPILLS, "stack_bytes")]
-    return kernels.take(sorted(range(len(keys)), key=keys.__getitem__))
+def worst_first(functions: Table, times: dict[str, float]) -> Table:
+    """By GPU time, then by spills in loops, and then by all spills. Where loops are unknown, all spills may be in one.
+
+    `times` is by symbol, for a profile that does not say which architecture ran.
+    """
+    keys = []
+    for symbol, time, own, of_callees, stack, *spills in functions.fields(
+        "symbol", "gpu_time_us", *FIGURES["loop_spills"].parts, "stack_bytes", *WHOLE_SPILLS
+    ):
+        whole, in_loops = total(tuple(spills)) or 0, total((own, of_callees))
+        keys.append(
+            (
+                times.get(symbol, -1) if time is None else time,
+                whole if in_loops is None else in_loops,
+                whole,
+                stack or 0,
+            )
+        )
+    return functions.take(sorted(range(len(keys)), key=keys.__getitem__, reverse=True))

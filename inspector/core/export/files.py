@@ -61,6 +61,8 @@ def _check_replaceable(target: str, inputs: Iterable[str], flaw: str | None) -> 
 def _kind_of_input(path: str, size: int) -> str | None:
     with open(path, "rb") as file:
         reader = formats.recognise(file.read(formats.HEAD_BYTES))
+    if reader in (formats.TRACE, formats.NSIGHT):
+        return "a profile"
     if reader not in (None, formats.LOG, formats.SNAPSHOT):
         return "a binary or an archive"
     if reader == formats.LOG and not path.lower().endswith(_OWN_ENDINGS):

@@ -10,7 +10,8 @@ from inspector.core.model.figures import DELTAS, FIGURES
 from inspector.core.table.table import Rows, Table
 
 _HEADINGS = {
-    "blocks_per_sm": "blocks", "block_size": "block", "registers_fewer": "regs fewer", "next_occupancy": "gives",
+    "blocks_per_sm": "blocks", "block_size": "block", "block_shared_bytes": "shared",
+    "registers_fewer": "regs fewer", "next_occupancy": "gives",
     "verdict": "cause", "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
     **{column: figure.heading for column, figure in FIGURES.items()},
     **{delta: f"Δ {FIGURES[column].heading}" for delta, column in DELTAS.items()},
@@ -61,7 +62,7 @@ def for_people(table: AnyRows, shown: Sequence[str]) -> AnyRows:
             return set(values) == {1}
         return (values[0] is None or name in _QUIET_IF_SAME) and values.count(values[0]) == len(values)
 
-    return table.only(name for name in shown if not is_quiet(name)) if shown else table
+    return table.only(name for name in shown if name in table.names and not is_quiet(name)) if shown else table
 
 
 def is_numeric(values: Any) -> bool:

@@ -42,3 +42,10 @@ def reserved_shared_bytes(arch: str | None) -> int:
 def own_shared_bytes(linked_size: Size, reserved: Size) -> Size:
     """Shared memory as ptxas reports it."""
     return linked_size - reserved * (linked_size >= reserved)
+
+
+@cache
+def arch_matches(term: str, arch: str) -> bool:
+    """By a filter's `arch:` term. sm_90 also finds sm_90a and gfx90a:xnack-, but sm_10 does not find sm_100."""
+    values = term.replace(",", "|").split("|")
+    return any(re.fullmatch(rf"(sm_|gfx)?{re.escape(value)}([af]?(:.*)?)", arch.lower()) for value in values)

@@ -60,5 +60,10 @@ class Functions:
             ours, theirs = self.stored.get(name), other.stored.get(name)
             self.stored[name] = extended(ours, theirs, sizes, Function._field_defaults.get(name))
 
+    def update(self, index: int, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            self.stored[name] = values = list(self.column(name))
+            values[index] = value
+
     def take(self, choice: Choice) -> "Functions":
         return Functions({name: choice(column) for name, column in self.stored.items()})

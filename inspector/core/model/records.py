@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
+from inspector.core.model.labels import Label
 
 
 class Wanted(NamedTuple):
@@ -20,11 +21,18 @@ class Wanted(NamedTuple):
     sizes: bool = False
     ptx: bool = False
     spill_lines: bool = False
-    only: tuple[str, str | None] | None = None  # symbol and architecture, to skip the others' spill lines
+    loops: bool = False
+    code: bool = False  # the images and outlines of the functions that `only` names
+    only: frozenset[tuple[str, str | None]] | None = None  # symbols and architectures, for spill lines and code
+    offsets: frozenset[int] | None = None  # of the only images to read
+    labels: tuple[Label, ...] = ()  # What fails one of these need not be read.
     excerpt: tuple[str, int] | None = None  # member and line of a log, to fetch the text around it
 
+    def admits(self, field: str, value: str | None) -> bool:
+        return all(label.admits(value) for label in self.labels if label.field == field)
 
-EVERYTHING = Wanted(symbols=True, sizes=True, ptx=True)
+
+EVERYTHING = Wanted(symbols=True, sizes=True, ptx=True, loops=True)
 
 
 # Bits of SymbolTable.flags.
@@ -146,6 +154,40 @@ class SpillLine(NamedTuple):
     line: int | None
     spill_store_bytes: int
     spill_load_bytes: int
+    loop_spill_bytes: int | None
+    spill_loop_depth: int | None
+
+
+class Loop(NamedTuple):
+    depth: int  # from 1
+    ranges: list[tuple[int, int]]  # of the offsets of its instructions, which need not lie together
+
+
+class Code(NamedTuple):
+    """One function's code, and all that is known of it without a disassembler. Offsets count from its section."""
+
+    symbol: str
+    arch: str
+    image: bytes  # a cubin, a code object or PTX
+    symbol_index: int = 0  # of the function that owns its section
+    start: int = 0
+    end: int = 0
+    marks: Sequence[tuple[int, str, int]] = ()  # the offset, kind and bytes of each access to local memory
+    loops: list[Loop] | None = None  # None if its flow cannot be followed
+    lines: Sequence[tuple[int, str, int]] = ()  # the offset, file and line at which each stretch begins
+    files: dict[str, tuple[int, int]] | None = None  # each source file's time of change and size, at the build
+    offset: int | None = None  # of the image in its file
+
+
+class Launches(NamedTuple):
+    """What a profile says of one kernel."""
+
+    name: str
+    arch: str | None
+    launches: int
+    nanoseconds: float | None
+    block_size: int | None = None  # of the configuration that took most time
+    shared_bytes: int | None = None  # static and dynamic
 
 
 class Content(Enum):
@@ -155,6 +197,7 @@ class Content(Enum):
     LOG = auto()  # the output of a known tool
     TEXT = auto()  # any other text
     SNAPSHOT = auto()
+    PROFILE = auto()
     PACKAGE = auto()  # nothing but other files
 
 
@@ -190,9 +233,13 @@ class Findings:
         self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
         self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
         self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
+        self.calls: list[tuple[str, str, str]] = []  # caller, architecture, and a callee that spills
+        self.code: list[Code] = []
+        self.launches: list[Launches] = []
         self.archs_with_lines: list[str] = []  # those whose spilling code has line information
         self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
         self.excerpt: list[tuple[int, str]] = []
+        self.skipped: list[str] = []  # the architectures of images that the filter excludes
         self.unseen: list[Unseen] = []
         self.problems: list[str] = []
 

@@ -33,7 +33,10 @@ class Check(Question):
         return rules._replace(limits=limits, no_missing=rules.no_missing or self.no_missing)
 
     def _wanted(self) -> Wanted:
-        return Wanted(symbols=self._rules.no_missing)
+        rules = self._rules
+        limited = {*rules.limits, *(rule for exception in rules.exceptions for rule in exception.limits)}
+        needs_loops = any(FIGURES[BY_LIMIT[rule]].needs == "loops" for rule in limited)
+        return Wanted(symbols=rules.no_missing, loops=needs_loops)
 
     def _answer(self, build: Build) -> Answer:
         rules = self._rules
@@ -62,19 +65,19 @@ class Check(Question):
         )
 
     def _check_functions(self, build: Build, checker: Checker) -> None:
-        merged = build.merged
+        merged = build.compiled
         if self.filter.strip():
             chosen = set(build.filtered(build.functions, self.filter).fields("symbol", "arch"))
             merged = merged.take(Choice.where(bytes(row in chosen for row in merged.rows.fields("symbol", "arch"))))
-        if not build.merged.rows:
+        if not build.compiled.rows:
             checker.blind_spots.append("no kernels were found")
         elif not merged.rows:
             checker.blind_spots.append("no kernels were found that match the filter")
         checker.limits(merged)
-        if build.old and not build.old.merged.rows:
+        if build.old and not build.old.compiled.rows:
             checker.blind_spots.append("the baseline holds no kernels")
         elif build.old:
-            checker.baseline(build.old.merged, merged)
+            checker.baseline(build.old.compiled, merged)
 
     def _qualified(self, answer: Answer, build: Build) -> Answer:
         """The verdict and its notes already say what was not seen."""

@@ -24,7 +24,7 @@ class Diff(Question):
         return [Tab("Changes", cls(), [Control("by", "Grouping of changes")])]
 
     def _wanted(self) -> Wanted:
-        return Wanted(symbols=True, private_symbols=False)
+        return Wanted(symbols=True, private_symbols=False, loops=True)
 
     def _answer(self, build: Build) -> Answer:
         if build.old is None:

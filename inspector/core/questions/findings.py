@@ -28,20 +28,20 @@ class Findings(Question):
         return [Tab("Findings", cls(), shown=("severity", "title", "action"))]
 
     def _wanted(self) -> Wanted:
-        return Wanted(symbols=True)
+        return Wanted(symbols=True, loops=True)
 
     def _answer(self, build: Build) -> Answer:
         fields = query.fields(self.filter) if self.filter.strip() else set()
         found = [*messages.findings(build)]
         # The filter leaves out the evidence that it cannot be about.
         if all(map(build.missing_search.tables[0].stored.__contains__, fields)):
-            found += links.findings(build, self.filter)
+            found += sorted(links.findings(build, self.filter), key=lambda one: -one.count)
         if "cause" not in fields:
             found += device.findings(build, self.filter)
         if gaps := build.gaps:
             title = f"{counted(len(gaps), 'part')} of the input could not be read"
             found.append(Finding("warning", "unseen", title, " ".join(wording.briefly(gaps[:3])), len(gaps), "summary"))
-        found.sort(key=lambda one: (_SEVERITIES.index(one.severity), _KINDS.index(one.kind), -one.count))
+        found.sort(key=lambda one: (_SEVERITIES.index(one.severity), _KINDS.index(one.kind)))
         if all(source.is_unrecognised for source in build.sources):
             empty = "Nothing was recognised."
         else:

@@ -3,8 +3,9 @@
 from inspector.core.analysis import kernels
 from inspector.core.analysis.build import Build
 from inspector.core.model.figures import Shown, shown_in
+from inspector.core.model.records import Wanted
 from inspector.core.questions import wording
-from inspector.core.questions.question import Answer, Question
+from inspector.core.questions.question import Answer, Question, option
 
 SHOWN = ("arch", "kind", *shown_in(Shown.TABLE), "source", "name")
 
@@ -12,8 +13,17 @@ SHOWN = ("arch", "kind", *shown_in(Shown.TABLE), "source", "name")
 class Kernels(Question):
     """Device functions with their registers, stack, spills and shared memory."""
 
-    makes_snapshots = True
+    loops: bool = option(default=False, help="add the spills in loops, which takes a little longer")
+    makes_snapshots = reads_selectively = True
+
+    def _wanted(self) -> Wanted:
+        return Wanted(loops=self.loops)
 
     def _answer(self, build: Build) -> Answer:
-        table = build.filtered(build.functions, self.filter).only(kernels.COLUMNS)
+        # A snapshot that has loops is saved again with them.
+        saved = [source.findings.functions.stored for source in build.sources if source.is_snapshot]
+        with_loops = self.wanted().loops or any("loop_spill_bytes" in columns for columns in saved)
+        table = build.filtered(build.functions, self.filter).only(
+            kernels.public_columns(with_loops, build.has_launches)
+        )
         return Answer(table, SHOWN, empty=wording.no_functions(build))

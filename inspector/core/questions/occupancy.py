@@ -1,7 +1,7 @@
 """How many blocks of each kernel fit on a multiprocessor?"""
 
 from inspector.core.analysis.build import Build
-from inspector.core.analysis.occupancy import COLUMNS, with_occupancy
+from inspector.core.analysis.occupancy.table import COLUMNS, with_occupancy
 from inspector.core.model.phrases import counted
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer, Control, Question, Tab, option
@@ -9,16 +9,20 @@ from inspector.core.table.columns import Choice
 from inspector.core.table.table import Table
 
 _SHOWN = (
-    "arch", "registers", "shared_bytes", "block_size", "blocks_per_sm", "occupancy", "limited_by", "registers_fewer",
-    "next_occupancy", "name",
+    "arch", "registers", "warps", "stages", "block_shared_bytes", "block_size", "blocks_per_sm", "occupancy",
+    "limited_by", "registers_fewer", "next_occupancy", "name",
 )  # fmt: skip
 
 
 class Occupancy(Question):
     """Theoretical occupancy, and what limits it."""
 
-    block_size: int = option(default=256, help="threads a block (default: 256)", metavar="N")
+    block_size: int | None = option(
+        default=None, help="threads a block (default: as launched, else the launch bound, else 256)", metavar="N"
+    )
     dynamic_shared_bytes: int = option(default=0, help="added to each block", metavar="N")
+
+    reads_selectively = True
 
     @classmethod
     def tabs(cls) -> list[Tab]:
@@ -27,18 +31,21 @@ class Occupancy(Question):
             Tab(
                 "Occupancy",
                 cls(),
-                [Control("block_size", "threads a block", bounds=(1, 1024))],
+                [Control("block_size", "threads a block", bounds=(0, 1024), unset="Block size as launched")],
                 shown,
                 ascending="occupancy",
             )
         ]
 
     def _answer(self, build: Build) -> Answer:
-        table = build.remembered(self.having(filter=""), lambda: self._table(build)).filter(self.filter).only(COLUMNS)
+        table = build.remembered(self.having(filter=""), lambda: self._table(build))
+        table = table.filter(self.filter).only(COLUMNS)
         notes = []
         if unknown := table.column("occupancy").count(None):
-            needs = "it takes a known NVIDIA architecture, registers and shared memory"
+            needs = "it takes a known architecture, registers and shared memory"
             notes.append(f"Occupancy is unknown for {counted(unknown, 'kernel')}: {needs}.")
+        if assumed := table.column("block_size_from").count("assumed"):
+            notes.append(f"Blocks of 256 threads are assumed for {counted(assumed, 'kernel')} without a launch bound.")
         return Answer(table, _SHOWN, empty=wording.no_functions(build), notes=notes)
 
     def _table(self, build: Build) -> Table:

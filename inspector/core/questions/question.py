@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform
 
 from inspector.core.model.errors import InputError
+from inspector.core.model.figures import FIGURES
+from inspector.core.model.labels import Label
 from inspector.core.model.records import Unseen, Wanted
 from inspector.core.questions import wording
 from inspector.core.table import query
@@ -48,7 +50,7 @@ class Answer(NamedTuple):
     empty: str = ""  # It takes the conclusion's place when there is no content.
     notes: Sequence[str] = ()
     private: Sequence[str] = ()  # columns that only our own views use
-    layout: Literal["columns", "records", "groups", "grid", "findings"] = "columns"
+    layout: Literal["columns", "records", "groups", "grid", "findings", "code"] = "columns"
     appendix: tuple[str, Table] | None = None
     status: int = 0  # the command's exit status, if all input could be read
     gaps: Sequence[Unseen] = ()  # what could not be read, or was not
@@ -72,6 +74,7 @@ class Control(NamedTuple):
     title: str
     suggestions: Sequence[str] = ()  # for a text
     bounds: tuple[int, int] = 0, 0  # for a number
+    unset: str = ""  # what its lowest value means
 
 
 class Tab(NamedTuple):
@@ -117,6 +120,7 @@ class Question(_Options):
     filter: str = option(default="", help="keep the rows that match; see below", metavar="TEXT")
     follows_links: ClassVar[bool] = False  # whether it looks for the libraries that its inputs depend on
     compares: ClassVar[bool] = False  # whether its inputs are an old and a new build
+    reads_selectively: ClassVar[bool] = False  # whether the images that its filter excludes can be left unread
     makes_snapshots: ClassVar[bool] = False  # whether its JSON opens again as an input
 
     @classmethod
@@ -135,9 +139,11 @@ class Question(_Options):
                 raise InputError(
                     f"`{name}` cannot be {getattr(self, name)!r}; choose from {', '.join(declared.choices)}"
                 )
-        wanted = self._wanted()
-        if self.filter.strip() and "size_bytes" in query.fields(self.filter):
-            return wanted._replace(sizes=True)
+        wanted, terms = self._wanted(), query.parse(self.filter) if self.filter.strip() else []
+        needs = {FIGURES[term.field].needs for term in terms if term.field in FIGURES}
+        wanted = wanted._replace(sizes=wanted.sizes or "sizes" in needs, loops=wanted.loops or "loops" in needs)
+        if self.reads_selectively:
+            return wanted._replace(labels=tuple(Label(t.field, t.text, t.negated) for t in terms if t.kind == "label"))
         return wanted
 
     def baseline_path(self) -> str | None:

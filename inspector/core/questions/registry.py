@@ -10,6 +10,7 @@ COMMANDS = (
     "summary",
     "kernels",
     "spills",
+    "code",
     "symbols",
     "missing",
     "occupancy",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from inspector.core.analysis.build import Build
 
 NO_MATCH = "Nothing matches the filter."
-NO_LINES = "Compile with -lineinfo to see which source lines spill."
+NO_LINES = "Compile with -lineinfo (AMD: -gline-tables-only) to see which source lines spill."
 UNREADABLE = "a part of the input could not be read"
 
 
@@ -20,6 +20,8 @@ def no_functions(build: Build, otherwise: str = NO_MATCH) -> str:
     """Why a table of functions is empty. `otherwise` is the reason if the build does have some."""
     if build.merged.rows:
         return otherwise
+    if any(source.findings.skipped for source in build.sources):
+        return NO_MATCH
     if any(source.findings.references for source in build.sources):
         return "The log names missing symbols, but no device code. Compile with -Xptxas -v, or open the GPU library."
     if any(source.is_binary for source in build.sources):

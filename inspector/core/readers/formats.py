@@ -11,6 +11,11 @@ HEAD_BYTES = 4096
 LOG = "logs.log:read"
 SNAPSHOT = "snapshot:read"
 LINKER_SCRIPT = "host.linker_script:read"
+TRACE, NSIGHT = "profiles.torch_trace:read", "profiles.nsight:read"
+NSIGHT_HEADER = (
+    r'"?ID"?(?P<compute>[,;\t])[^\n]*Kernel Name'
+    r'|"?(?:Time ?\(%\)|Start \(\w+\))"?(?P<systems>[,;\t])(?=[^\n]*(?:Instances|GrdX))[^\n]*(?:Name|Operation)'
+)
 
 # The first pattern that matches names the reader. Readers are imported on use: most runs need few.
 _BINARY = (
@@ -38,6 +43,8 @@ _TEXT = (
     (r"(?>(?:\s|//[^\n]*+|/\*.*?\*/)*)\.version \d", "device.ptx:read"),
     (r"(?>(?:\s|/\*.*?\*/)*)(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(", LINKER_SCRIPT),
     (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
+    (r'\s*\{.*?"(?:traceEvents|deviceProperties)"\s*:\s*\[', TRACE),
+    (rf"(?:[^\n]*+\n)*?(?:{NSIGHT_HEADER}|==PROF== )", NSIGHT),
 )
 
 

@@ -100,6 +100,14 @@ class Reading:
         """The path, if what is being read is a whole file of the user's."""
         return self.part.path if self.part.depth == 0 else None
 
+    def skips(self, arch: str) -> bool:
+        """Whether the filter excludes an image, which then need not be decompressed."""
+        if not self.wanted.labels or (self.wanted.admits("arch", arch) and self.wanted.admits("member", self.member)):
+            return False
+        if arch not in self.findings.skipped:
+            self.findings.skipped.append(arch)
+        return True
+
     def child(self, span: Span, name: str | None = None, **fields: Any) -> None:
         """Have a range of this input read, perhaps by another process."""
         share = self.part.allowance * span.size // max(self.span.size, 1)

@@ -38,6 +38,8 @@ def is_of_interest(name: str, head: bytes) -> bool:
     reader = formats.recognise(head)
     if reader == formats.LINKER_SCRIPT:  # What it names is read under its own name, or is not the build's.
         return False
+    if reader == formats.TRACE:  # Clang's -ftime-trace writes the same format.
+        return b'"deviceProperties"' in head
     if reader not in (None, formats.LOG, formats.SNAPSHOT):
         return True
     is_text = reader is not None and bool(head)

@@ -5,13 +5,13 @@ from typing import Any
 
 from inspector.core.model import limits
 from inspector.core.model.errors import InputError
-from inspector.core.model.figures import STATED, Function
+from inspector.core.model.figures import PROFILED, STATED, Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.records import Content, Unseen
 from inspector.core.readers.reading import Reading
 
-_NUMBERS = {*STATED, "copies", "log_line", "size_bytes", "stored_bytes"}
-_TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS
+_NUMBERS = {*STATED, "copies", "log_line", "image_offset", "size_bytes", "stored_bytes", *PROFILED} - {"gpu_time_us"}
+_TEXTS = {*Function._fields, "name", "family", "source", "log"} - _NUMBERS - {"gpu_time_us"}
 
 
 def read(reading: Reading) -> None:
@@ -55,6 +55,8 @@ def _function(number: int, row: Any) -> Function:
             continue
         if key in _NUMBERS and (type(value) is not int or not 0 <= value < 1 << 53):
             raise InputError(f"row {number}: `{key}` must be a whole number or null, not {value!r}")
+        if key == "gpu_time_us" and (type(value) not in (int, float) or not 0 <= value < 1 << 53):
+            raise InputError(f"row {number}: `{key}` must be a number or null, not {value!r}")
         if key in _TEXTS and type(value) is not str:
             raise InputError(f"row {number}: `{key}` must be text or null, not {value!r}")
     if row.get("kind") not in ("kernel", "device", None):

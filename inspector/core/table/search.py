@@ -1,7 +1,6 @@
 """Runs filter queries over a table's columns, fast enough to follow typing on a million rows."""
 
 import operator
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import BY_WORD, columns_of
+from inspector.core.model.labels import Label
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.table.columns import Column, as_numbers, factorize, mapped, plain
 from inspector.core.table.query import LABELS, Term, parse
@@ -126,17 +126,9 @@ class Searchable:
             return np.asarray(_COMPARE[term.text](values, term.number) & ~np.isnan(values))
         if term.kind == "label":
             distinct, codes = self.labels(term.field)
-            return np.array([_label_matches(term, (label or "").lower()) for label in distinct], bool)[codes]
+            return np.array(list(map(Label(term.field, term.text).admits, distinct)), bool)[codes]
         found = self.names.found(term, among)
         # Mangled symbols are searched only for what looks mangled: in them "4" would match almost anything.
         if term.text.lower().lstrip("^").startswith(("_z", "__z", "?", "__nv")):
             found = found | self._symbols.found(term, among)
         return found
-
-
-def _label_matches(term: Term, label: str) -> bool:
-    if term.field != "arch":
-        return any(value in label for value in term.text.split("|"))
-    # sm_90 also finds sm_90a and gfx90a:xnack-, but sm_10 does not find sm_100.
-    values = term.text.replace(",", "|").split("|")
-    return any(re.fullmatch(rf"(sm_|gfx)?{re.escape(value)}([af]?(:.*)?)", label) for value in values)

@@ -49,7 +49,7 @@ def details(index: BuildIndex, query: str, address: Address, depth: int) -> Deta
     blocks = [_code("", title), *changes]
     can_fix = False
     if address.section == DEVICE:
-        blocks += _function(table, address, index.build.block_size)
+        blocks += _function(table, address)
     elif address.section == HOST:
         blocks.append(_table("", table, ("defined", "binding", "source", "member")))
     else:
@@ -89,7 +89,7 @@ def focus(table: Table, address: Address) -> int:
     return max(range(len(table)), key=lambda index: sum(table.columns[name][index] or 0 for name in SPILLS))
 
 
-def _function(table: Table, address: Address, block_size: int) -> list[Block]:
+def _function(table: Table, address: Address) -> list[Block]:
     index = focus(table, address)
     row = table[index]
     kind = {"kernel": "Kernel", "device": "Device function"}.get(row["kind"], "Function")
@@ -101,7 +101,7 @@ def _function(table: Table, address: Address, block_size: int) -> list[Block]:
     if row["note"]:
         facts.append(f"Some figures are unknown: {row['note']}.")
     if row["occupancy"] is not None:
-        bound = ", its launch bound" if row["block_size"] < block_size else ""
+        bound = ", its launch bound" if row["block_size_from"] == "launch bound" else ""
         facts.append(
             f"Occupancy on {row['arch']} is {row['occupancy']:g}% at {row['block_size']} threads a block{bound}, "
             f"limited by {row['limited_by']}."

@@ -7,6 +7,7 @@ from typing import Any
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
 from inspector.core.model.address import DEVICE, MISSING, Address
+from inspector.core.model.labels import Label
 from inspector.core.model.paths import is_network_path
 from inspector.core.model.records import Source, SpillLine, Wanted
 from inspector.core.questions import wording
@@ -49,7 +50,12 @@ def _spill_lines(row: dict[str, Any], binaries: list[Source], loader: Loader) ->
     for source in binaries:
         if row["arch"] not in source.findings.archs_with_lines:
             continue
-        wanted = Wanted(functions=False, spill_lines=True, only=(row["symbol"], row["arch"]))
+        wanted = Wanted(
+            functions=False,
+            spill_lines=True,
+            only=frozenset([(row["symbol"], row["arch"])]),
+            labels=(Label("arch", row["arch"]),),
+        )
         for lines in (lines for read in loader.load([source.path], wanted) for lines in read.findings.spill_lines):
             if sum(line.spill_store_bytes for line in lines) == row["spill_store_bytes"] and lines[0].file:
                 worst = sorted(lines, key=lambda line: -line.spill_store_bytes - line.spill_load_bytes)

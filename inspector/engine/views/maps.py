@@ -42,7 +42,7 @@ class Heatmaps:
         changes = DELTAS if self._index.changes is not None else {}
         return {
             **{key: f"Change in {FIGURES[column].title.lower()}" for key, column in changes.items()},
-            **{key: FIGURES[key].title for key in (*known, "spills")},
+            **{key: FIGURES[key].title for key in known or ["spill_bytes"]},
         }
 
     def _draw(self, spec: MapSpec) -> _Drawn:
@@ -94,14 +94,8 @@ class Heatmaps:
         return _Drawn(picture, result, search, rows)
 
     def _unit(self, key: str) -> str:
-        column, search = DELTAS.get(key, key), self._index.trees[DEVICE].search
+        column = DELTAS.get(key, key)
         unit = FIGURES[column].unit
-        if column == "spills" and not np.isnan(search.figure("vgpr_spills")).all():
-            unit = (
-                "registers spilled" if np.isnan(search.figure("spill_store_bytes")).all() else "bytes (AMD: registers)"
-            )
-        if key == "occupancy":
-            unit += f" at {self._index.build.block_size} threads"
         return f"{unit}, {'largest' if key in DELTAS else FIGURES[key].rollup} in the cell"
 
     def picture(self, spec: MapSpec) -> Map:

@@ -116,13 +116,13 @@ class QuestionPanel(Panel):
         if option.choices:
             box = controls.chooser(control.title, lambda: self._set(name, box.currentData()), option.choices, width=12)
             return box
-        if isinstance(option.default, int):
+        if control.bounds != (0, 0):
             number = QSpinBox(singleStep=32, suffix=f" {control.title}")
             number.setKeyboardTracking(False)
             number.setAccessibleName(control.title)
             number.setRange(*control.bounds)
-            number.setValue(option.default)
-            number.valueChanged.connect(partial(self._set, name))
+            number.setSpecialValueText(control.unset)
+            number.valueChanged.connect(lambda value: self._set(name, value or option.default))
             return number
         box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         box.setAccessibleName(control.title)
@@ -134,7 +134,7 @@ class QuestionPanel(Panel):
         box.textActivated.connect(partial(QSettings().setValue, name))
         return box
 
-    def _set(self, name: str, value: str | int) -> None:
+    def _set(self, name: str, value: str | int | None) -> None:
         self._question = self._question.having(**{name: value})
         self.refresh()
 

@@ -133,7 +133,7 @@ def test_a_file_that_should_have_been_read(kinspect, write, build, pack, name, c
     ids=lambda value: value if len(value) < 30 else "",
 )
 def test_more_that_a_folder_can_hold(write, name, content):
-    assert picked(opened(write(f"build/{name}", content).parent).spills(), "symbol") == picked(
+    assert picked(opened(write(f"build/{name}", content).parent).spills("stores>0"), "symbol") == picked(
         opened("sm_75.log").spills(), "symbol"
     )
 

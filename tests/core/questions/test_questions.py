@@ -5,7 +5,6 @@ from support import BUILT, one, opened, picked
 from support.packing import zipped
 
 from inspector import InputError
-from inspector.core.analysis.occupancy import occupancy
 from inspector.core.model.gpus import gpu_named, runs_on
 
 BINARIES = [path.name for path in sorted(BUILT.iterdir()) if path.suffix not in (".log", ".txt")]
@@ -46,28 +45,6 @@ def test_duplicates_waste_all_copies_but_one(write):
     assert not len(once.sizes("duplicates"))
     row = one(thrice.sizes("duplicates"), "demo::tile")
     assert (row["copies"], row["bytes"]) == (3, 2 * one(once.sizes("kernel"), "demo::tile")["bytes"])
-
-
-def test_occupancy_equals_the_toolkits_calculator():
-    lines = (BUILT / "occupancy.txt").read_text().splitlines()
-    assert len(lines) > 2000
-    for line in lines:
-        arch, *figures = line.split()
-        registers, shared, barriers, block, blocks = map(int, figures)
-        result = occupancy(arch, registers, shared, barriers, None, block)
-        assert result.blocks_per_sm == blocks, line
-        if fewer := result.registers_fewer:
-            assert occupancy(arch, registers - fewer, shared, barriers, None, block).occupancy == result.next_occupancy
-            assert occupancy(arch, registers - fewer + 1, shared, barriers, None, block).blocks_per_sm == blocks
-
-
-def test_occupancy_honours_launch_bounds_and_dynamic_shared_memory():
-    report = opened("sm_90.cubin")
-    assert [one(report.occupancy(512), name)["block_size"] for name in ("tile", "plain")] == [128, 512]
-    row = one(report.occupancy(256, dynamic_shared_bytes=100_000), "plain")
-    assert (row["blocks_per_sm"], row["occupancy"], row["limited_by"]) == (2, 25, "shared memory")
-    assert occupancy("sm_90", 1 << 30, 0, 0, None, 256).occupancy is None
-    assert {row["occupancy"] for row in opened("gfx90a.hsaco").occupancy()} == {None}
 
 
 @pytest.mark.parametrize(

@@ -166,7 +166,7 @@ def test_spill_lines_equal_nvdisasm():
 def test_spills_without_line_information_still_add_up(kinspect):
     outcome = kinspect("spills", "--lines", "--format", "json", BUILT / "sm_75.cubin")
     columns = "symbol", "spill_store_bytes", "spill_load_bytes"
-    assert picked(outcome.rows, *columns) == picked(opened("sm_75.cubin").spills(), *columns)
+    assert picked(outcome.rows, *columns) == picked(opened("sm_75.cubin").spills("stores>0"), *columns)
     assert {row["file"] for row in outcome.rows} == {None} and "-lineinfo" in outcome.err
 
 

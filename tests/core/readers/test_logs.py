@@ -54,7 +54,7 @@ def test_spill_warnings_alone(write):
     lines = [line for line in (BUILT / "libspills.log").read_text().splitlines() if "warning" in line]
     columns = "symbol", "spill_store_bytes", "spill_load_bytes"
     assert set(picked(opened(write("w.log", "\n".join(lines))).spills(), *columns)) == set(
-        picked(opened("libspills.so").spills(), *columns)
+        picked(opened("libspills.so").spills("stores>0"), *columns)
     )
 
 

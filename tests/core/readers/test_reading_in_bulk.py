@@ -50,7 +50,7 @@ def all_that_is_found(path):
     report = opened(path, strict=False)
     found = report.sources[0].findings
     return Counter([
-        *found.functions, *found.spill_lines, *found.images, *{*found.archs_with_lines},
+        *(row._replace(image_offset=None) for row in found.functions), *found.spill_lines, *found.images, *{*found.archs_with_lines},
         *((table.arch, table.member, table.flags, *table.names) for table in found.tables),
         *((extent, *sizes) for extent, sizes in found.extents.items()),
         *(re.sub(r"at byte [\d,]+", "", problem) for problem in found.problems),
@@ -89,10 +89,15 @@ def test_damage_is_blamed_on_its_own_member(write):
 @given(st.lists(st.integers(0, 30)), st.lists(st.tuples(st.integers(0, 32), st.integers(0, 9))))
 def test_spills_are_summed_over_any_ranges(offsets, ranges):
     offsets = np.array(sorted(offsets), np.int64)
-    spills = Spills(offsets, np.full(len(offsets), 200, np.uint8), offsets.astype(np.uint8), offsets == 3)
+    spills = Spills(offsets, np.full(len(offsets), 200, np.uint8), offsets.astype(np.uint8), offsets == 3, offsets == 4)
     starts, lengths = np.array(ranges, np.int64).reshape(-1, 2).T
     inside = [[at for at in offsets.tolist() if start <= at < start + length] for start, length in ranges]
-    expected = [[200 * len(own) for own in inside], list(map(sum, inside)), [own.count(3) for own in inside]]
+    expected = [
+        [200 * len(own) for own in inside],
+        list(map(sum, inside)),
+        [own.count(3) for own in inside],
+        [own.count(4) for own in inside],
+    ]
     assert [totals.tolist() for totals in spills.totals(starts, starts + lengths)] == expected
 
 

@@ -58,7 +58,11 @@ def test_rows_are_merged_and_sorted_whatever_form_they_are_in(pieces, is_coded):
             code_all_columns(patch)
         report = Report([source])
         assert list(report.merged.rows) == expected and list(source.findings.functions) == rows
-        results = [written(report.kernels()), written(report.spills()), written(report.kernels("arch:sm_90"))]
+        results = [
+            written(report.kernels()),
+            written(report.spills().only(COLUMNS)),
+            written(report.kernels("arch:sm_90")),
+        ]
     names = {"_Z1fv": "f()", "_Z1fv@V1": "f()"}
     expected.sort(key=lambda row: (names.get(row.symbol, row.symbol), row.symbol, int((row.arch or "sm_0")[3:])))
     assert [(row["symbol"], row["arch"], row["registers"], row["copies"]) for row in results[0][0]] == [

@@ -86,6 +86,8 @@ def read_image(reading: Reading) -> None:
 def _read_code(reading: Reading, image: Span, target: str, stored: int) -> None:
     processor = _PROCESSOR.search(target)
     arch = processor[1] if processor else target
+    if reading.skips(arch):
+        return
     if image.head(2) == b"BC":
         note_bitcode(reading, arch, image.size, stored)
     elif arch.startswith("gfx") and image.head(4) != b"!<ar":

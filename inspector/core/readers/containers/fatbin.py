@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from inspector.core.model import limits
 from inspector.core.model.errors import InputError
+from inspector.core.model.records import Wanted
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
 from inspector.core.readers.device.images import Image
@@ -109,10 +110,10 @@ def _read_container(
             offset += header + stored
     has_machine_code = any(entry[3] == _CUBIN for entry in entries)
     for entry in entries:
-        _, stored, size, kind, arch, *_ = entry
+        offset, stored, size, kind, arch, *_ = entry
         # PTX beside machine code would only repeat its kernels without figures.
         rows = listed and (kind == _CUBIN or not has_machine_code)
-        if _is_needed(reading, kind, arch, rows, listed):
+        if _is_needed(reading.wanted, kind, offset, rows, listed) and not reading.skips(arch):
             needed.append((*entry, rows, linked_only, reading.member))
         else:
             category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(kind, "other images") if listed else UNLINKED
@@ -153,11 +154,12 @@ def _note_unread(reading: Reading, kind: int, arch: str, neighbours: list[_Field
         reading.unseen(f"the code for {arch} is LTO IR, which has no figures until it is linked", arch)
 
 
-def _is_needed(reading: Reading, kind: int, arch: str, rows: bool, listed: bool) -> bool:
-    wanted = reading.wanted
+def _is_needed(wanted: Wanted, kind: int, offset: int, rows: bool, listed: bool) -> bool:
+    if wanted.offsets is not None and offset not in wanted.offsets:
+        return False
     if kind == _CUBIN:
-        return rows and (wanted.only is None or wanted.only[1] == arch)
-    return kind == _PTX and wanted.only is None and (rows or (listed and wanted.ptx))
+        return rows
+    return kind == _PTX and (rows or (listed and wanted.ptx))
 
 
 def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
@@ -184,7 +186,9 @@ def _read_images(reading: Reading, entries: list[_Entry]) -> None:
     data = _unpacked(reading.span, entries, starts)
     if entries[0].kind == _PTX:
         texts = [
-            ptx.Text(data[start : start + entry.size], entry.arch, entry.stored, entry.listed, entry.member)
+            ptx.Text(
+                data[start : start + entry.size], entry.arch, entry.stored, entry.listed, entry.member, entry.offset
+            )
             for entry, start in zip(entries, starts, strict=True)
         ]
         ptx.read_images(reading, texts)
@@ -194,7 +198,9 @@ def _read_images(reading: Reading, entries: list[_Entry]) -> None:
         if entry.linked_only and data[start + 16] == ET_REL:
             reading.of_member(entry.member).image(UNLINKED, entry.arch, entry.size, entry.stored)
         else:
-            images.append(Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored, entry.member))
+            images.append(
+                Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored, entry.member, entry.offset)
+            )
     if images:
         cubin.read_images(reading, Span.over(data), images)
 

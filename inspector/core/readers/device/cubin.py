@@ -12,11 +12,16 @@ from inspector.core.model.errors import InputError
 from inspector.core.model.functions import Functions
 from inspector.core.model.records import SymbolTable
 from inspector.core.names.demangle import is_assembler_label
-from inspector.core.readers.device import image_sizes
+from inspector.core.readers.device import image_sizes, triton
+from inspector.core.readers.device.bodies import BODIES, bodies
+from inspector.core.readers.device.code_hashes import as_texts, code_hashes
 from inspector.core.readers.device.cubin_layout import HELPER, STO_ENTRY, Layout
+from inspector.core.readers.device.cubin_loops import CallGraph, Loops
 from inspector.core.readers.device.cubin_spills import NOTES, CubinSpills
 from inspector.core.readers.device.images import UNKNOWN, Image, Images, Integers, Mask, Symbols
 from inspector.core.readers.device.nvinfo import Attributes
+from inspector.core.readers.device.register_caps import REASONS, cap_reasons
+from inspector.core.readers.device.relocations import Relocations
 from inspector.core.readers.elf_tables import (
     ET_REL,
     SHF_WRITE,
@@ -38,7 +43,9 @@ def read(reading: Reading) -> None:
     reading.recognised("cubin")
     buffer = Span.over(reading.span.whole())
     elf = Elf(buffer)
+    before = len(reading.findings.functions)
     read_images(reading, buffer, [Image(elf, _arch_of(elf), buffer.size, reading.member)])
+    triton.complete(reading, before)
 
 
 def read_images(reading: Reading, buffer: Span, images: Sequence[Image]) -> None:
@@ -87,7 +94,15 @@ class _Cubins:
             "shared_bytes": self._shared_bytes(layout),
             "max_threads": attributes.max_threads[layout.texts],
             "barriers": np.where(barriers < 0, old_barriers, barriers),
+            "required_threads": attributes.required_threads[layout.texts],
+            "cluster_blocks": attributes.cluster_blocks[layout.texts],
+            "register_cap": attributes.register_caps[layout.texts],
         }
+        relocations = Relocations(images, self._symbols, layout)
+        graph, loops = (
+            CallGraph(layout, relocations, spills),
+            Loops(images, layout, attributes, relocations, spills, sms),
+        )
         if reading.wanted.sizes:
             pieces = image_sizes.cubin_pieces(images, layout.by_text)
             of_owners["size_bytes"], of_owners["stored_bytes"] = image_sizes.account(reading, images, pieces, len(sms))
@@ -97,28 +112,55 @@ class _Cubins:
             "total_stack_bytes": spills.total_stacks,
             "spill_store_bytes": spills.stores,
             "spill_load_bytes": spills.loads,
-            "callee_spill_bytes": spills.of_callees,
+            "callee_spill_bytes": graph.callee_spills(),
+            "saved_register_bytes": spills.saves,
             "code_bytes": layout.sizes,
+            "image_offset": images.offsets[layout.images],
         }
         spilling = (spills.stores > 0) | (spills.loads > 0)
-        self._add_lines(layout, spills, spilling.nonzero()[0])
-        if reading.wanted.functions:
-            reading.findings.functions.extend(self._rows(layout, figures, spills.notes, spilling))
+        self._add_lines(layout, spills, loops, spilling.nonzero()[0])
+        if not reading.wanted.functions:
+            return
+        if reading.wanted.loops:
+            figures.update(loops.figures(graph))
+        reasons = cap_reasons(images, layout.images, figures["register_cap"], figures["max_threads"])
+        labels: dict[str, tuple[Sequence[str | None], Integers]] = {
+            "note": (NOTES, spills.notes),
+            "cap_reason": (REASONS, reasons),
+            "body": (BODIES, bodies(images, self._symbols, layout, relocations, sms)),
+            "code_hash": (as_texts(code_hashes(images, self._symbols, layout, relocations, sms)), np.arange(len(sms))),
+        }
+        reading.findings.functions.extend(self._rows(layout, figures, labels, spilling))
+        for user, callees in graph.spilling_callees.items():
+            arch = images.archs[layout.images[user]]
+            reading.findings.calls += [(layout.names[user], arch, layout.names[at]) for at in callees if spilling[at]]
 
-    def _rows(self, layout: Layout, figures: dict[str, Integers], notes: Integers, spilling: Mask) -> Functions:
+    def _rows(
+        self,
+        layout: Layout,
+        figures: dict[str, Integers],
+        labels: dict[str, tuple[Sequence[str | None], Integers]],
+        spilling: Mask,
+    ) -> Functions:
         """The assembler's helpers are listed only where they have a share of the spills."""
         is_listed = layout.is_owner | spilling
         doubtful = compress(layout.names, (~is_listed).tolist())
         is_listed[~is_listed] = [not name.startswith(HELPER) for name in doubtful]
         order = np.lexsort((~layout.is_owner, layout.images))
         order = order[is_listed[order]]
-        matrix = np.array(list(figures.values())).take(order, axis=1)
+        figures = {name: values for name, values in figures.items() if values.max(initial=UNKNOWN) >= 0}
+        matrix = (
+            np.array(list(figures.values()))
+            .reshape(len(figures), -1 if figures else len(is_listed))
+            .take(order, axis=1)
+        )
         columns: dict[str, Column] = dict(zip(figures, map(of_figures, matrix), strict=True))
         columns["symbol"] = picked(layout.names, order)
         columns["arch"] = picked(self._images.archs, layout.images[order])
         columns["kind"] = picked(_KINDS, layout.is_kernel[order].astype(np.int64))
-        if notes.any():
-            columns["note"] = picked(NOTES, notes[order])
+        for name, (texts, indexes) in labels.items():
+            if indexes.any() or texts[:1] != (None,):
+                columns[name] = picked(texts, indexes[order])
         if any(self._images.members):
             columns["member"] = picked(self._images.members, layout.images[order])
         return Functions(columns)
@@ -135,19 +177,26 @@ class _Cubins:
         sizes[users] = own_shared_bytes(images.sections["size"][sections].astype(np.int64), reserved[image])
         return sizes[:-1]
 
-    def _add_lines(self, layout: Layout, spills: CubinSpills, spilling: Integers) -> None:
+    def _add_lines(self, layout: Layout, spills: CubinSpills, loops: Loops, spilling: Integers) -> None:
         reading, images = self._reading, self._images
         if len(spilling):
             spills_in = np.bincount(layout.images[spilling], minlength=len(images.archs)) > 0
             sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
             lined = images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]]
             reading.findings.archs_with_lines += dict.fromkeys(picked(images.archs, lined[spills_in[lined]]))
-        if reading.wanted.spill_lines:
-            from inspector.core.readers.device.lines import spill_lines
+        wanted = reading.wanted
+        if not (wanted.spill_lines or wanted.code):
+            return
+        from inspector.core.readers.device.cubin_code import CubinCode
 
-            only = reading.wanted.only
-            wanted = [at for at in spilling.tolist() if only is None or only[0] == layout.names[at]]
-            reading.findings.spill_lines += spill_lines(images, self._symbols, layout, spills.instructions, wanted)
+        def is_wanted(at: int) -> bool:
+            return wanted.only is None or (layout.names[at], images.archs[layout.images[at]]) in wanted.only
+
+        code = CubinCode(images, self._symbols, layout, spills, loops)
+        if wanted.spill_lines:
+            reading.findings.spill_lines += map(code.spill_lines, filter(is_wanted, spilling.tolist()))
+        if wanted.code:
+            reading.findings.code += map(code.code, filter(is_wanted, range(len(layout.names))))
 
     def add_symbols(self) -> None:
         table, symbols = self._symbols, self._symbols.all

@@ -26,9 +26,9 @@ class CubinSpills:
         self._layout = layout
         self.frames = attributes.frames[layout.symbols]
         self.total_stacks = np.where(layout.is_owner, attributes.total_stacks[layout.symbols], UNKNOWN)
-        self.stores, self.loads, self.notes = np.zeros((3, len(sms)), np.int64)
+        self.stores, self.loads, self.saves, self.notes = np.zeros((4, len(sms)), np.int64)
         self.instructions: list[spills.Spills] = []
-        codes = [
+        self.codes = codes = [
             (spills.Code(images.data, int(sms[members][0])), members)
             for members in (sms < spills.VOLTA, sms >= spills.VOLTA)
             if members.any()
@@ -49,9 +49,22 @@ class CubinSpills:
             self._measure(code, members & ~is_old, attributes)
         totals = self.stores + self.loads
         self.of_callees = np.where(layout.is_owner, layout.section_totals(totals) - totals, UNKNOWN)
-        for figures in (self.stores, self.loads, self.of_callees):
+        for figures in (self.stores, self.loads, self.saves, self.of_callees):
             figures[self.notes > 0] = UNKNOWN
         self.notes[is_recursive & (self.notes == 0)] = _RECURSIVE
+
+    def own_instructions(self, at: int) -> spills.Spills:
+        """Those of one function."""
+        parts = []
+        for found in self.instructions:
+            own = slice(*found.offsets.searchsorted([self._layout.starts[at], self._layout.ends[at]]))
+            parts.append([values[own] for values in found])
+        if not parts:
+            return spills.Spills._make([np.zeros(0, np.int64)] * len(spills.Spills._fields))
+        return spills.Spills._make(map(np.concatenate, zip(*parts, strict=True)))
+
+    def code_of(self, at: int) -> spills.Code:
+        return next(code for code, members in self.codes if members[at])
 
     def _measure(self, code: spills.Code, members: Mask, attributes: Attributes) -> None:
         layout, counts = self._layout, attributes.mark_counts
@@ -71,6 +84,6 @@ class CubinSpills:
             raise InputError("damaged: a spill is marked outside its function's code")
         marked = (layout.text_starts[holders].repeat(counts) + attributes.marks)[members[holders].repeat(counts)]
         found = code.spills(marked, layout.starts[has_frame], layout.ends[has_frame])
-        stores, loads, strange = found.totals(layout.starts[members], layout.ends[members])
+        stores, loads, strange, self.saves[members] = found.totals(layout.starts[members], layout.ends[members])
         self.stores[members], self.loads[members], self.notes[members] = stores, loads, (strange > 0) * _STRANGE_MARKS
         self.instructions.append(found)

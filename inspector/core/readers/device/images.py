@@ -26,6 +26,7 @@ class Image(NamedTuple):
     arch: str
     stored: int  # bytes in the file
     member: str | None
+    offset: int = -1  # in the file, if it is one of several there
 
 
 def ranges(starts: Integers, lengths: Integers) -> Integers:
@@ -62,7 +63,8 @@ class Images:
         self.bytes = np.frombuffer(self.data, np.uint8)
         self.elves, self.archs = [image.elf for image in images], [image.arch for image in images]
         self.members = [image.member for image in images]
-        places = [(elf.span.offset - buffer.offset, elf.span.size, stored) for elf, _, stored, _ in images]
+        self.offsets = np.array([image.offset for image in images], np.int64)
+        places = [(elf.span.offset - buffer.offset, elf.span.size, stored) for elf, _, stored, *_ in images]
         self.starts, self.sizes, self.stored = np.array(places, np.int64).T
         if len({(elf.wide, elf.order) for elf in self.elves}) > 1:
             raise InputError("images of different word sizes must be read apart")

@@ -3,8 +3,7 @@
 import io
 import posixpath
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
@@ -13,42 +12,13 @@ from elftools.dwarf.lineprogram import LineProgram
 from elftools.dwarf.structs import DWARFStructs
 
 from inspector.core.model.errors import InputError, decoding
-from inspector.core.model.records import SpillLine
-from inspector.core.readers.device.cubin_layout import Layout
-from inspector.core.readers.device.images import Images, Symbols
-from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.elf_tables import SHT_REL, SHT_RELA, Elf, Records
 
-Place = tuple[str | None, int | None]
 _WHAT = "the line table"
 _SET_ADDRESS_BYTES = 3  # the opcode that precedes the relocated address
 
 
-def spill_lines(
-    images: Images, symbols: Symbols, layout: Layout, instructions: list[Spills], wanted: list[int]
-) -> Iterator[tuple[SpillLine, ...]]:
-    """For each wanted function of the layout, its spills by source line."""
-    table_of = lru_cache(1)(lambda image: _LineTable(images.elves[image], symbols.of_image(image)))
-    for at in wanted:
-        image, totals = int(layout.images[at]), dict[Place, list[int]]()
-        text = int(layout.texts[at] - images.numbering.firsts[image])
-        for found in instructions:
-            own = slice(*found.offsets.searchsorted([layout.starts[at], layout.ends[at]]))
-            offsets = (found.offsets[own] - layout.text_starts[at]).tolist()
-            places = table_of(image).places(text, offsets) if offsets else []
-            stores, loads = found.stores[own].tolist(), found.loads[own].tolist()
-            for place, stored, loaded in zip(places, stores, loads, strict=True):
-                total = totals.setdefault(place, [0, 0])
-                total[0] += stored
-                total[1] += loaded
-        yield tuple(
-            SpillLine(layout.names[at], images.archs[image], *place, stored, loaded)
-            for place, (stored, loaded) in totals.items()
-            if stored or loaded
-        )
-
-
-class _LineTable:
+class LineTable:
     """There is one sequence for each function, and a relocation ties it to the function's symbol."""
 
     def __init__(self, elf: Elf, symbols: Records) -> None:
@@ -80,18 +50,25 @@ class _LineTable:
         ends = list(self._headers)
         return ends[bisect_right(ends, offset)]
 
-    def places(self, section: int, offsets: Iterable[int]) -> list[Place]:
-        rows: list[tuple[int, Place]] = []
+    def rows(self, section: int) -> list[tuple[int, str, int]]:
+        """The offset, file and line at which each stretch of a text section begins, in order."""
+        rows: list[tuple[int, str, int]] = []
         for start, end, base in self._sequences.get(section, ()):
             header = self._headers[self._unit_end(start)]
             with decoding(_WHAT):
                 entries = LineProgram(header, self._stream, self._structs, start, end).get_entries()
             for entry in entries:
                 if entry.state and not entry.state.end_sequence:
-                    rows.append((base + entry.state.address, (_file(header, entry.state.file), entry.state.line)))
-        rows.sort(key=lambda row: row[0])
-        addresses = [address for address, _ in rows]
-        return [rows[at - 1][1] if (at := bisect_right(addresses, offset)) else (None, None) for offset in offsets]
+                    rows.append((base + entry.state.address, _file(header, entry.state.file), entry.state.line))
+        return sorted(rows, key=lambda row: row[0])
+
+    def files(self) -> dict[str, tuple[int, int]]:
+        """Each source file's time of change and size, as they were at the build."""
+        return {
+            _file(header, number): (entry.mtime, entry.length)
+            for header in self._headers.values()
+            for number, entry in enumerate(header["file_entry"] or (), 1)
+        }
 
 
 def _relocations(elf: Elf, target: int) -> Iterable[tuple[int, int, int]]:

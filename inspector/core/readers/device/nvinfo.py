@@ -18,8 +18,12 @@ _SHT_NV_INFO = 0x70000000
 _REGISTERS, _FRAME, _TOTAL_STACK = 0x082F04, 0x081104, 0x081204
 _TOOLKIT, _MAX_THREADS, _REQUIRED_THREADS = 0x043704, 0x0C0504, 0x0C1004
 _BARRIERS, _ANNOTATIONS = 0x4C02, 0x5504  # the upper half varies
+_CLUSTER, _REGISTER_CAP, _BRANCH_TARGETS = 0x0C3D04, 0x1B03, 0x3404
 _SPILL_ANNOTATION = 1
-_WANTED = _REGISTERS, _FRAME, _TOTAL_STACK, _TOOLKIT, _MAX_THREADS, _REQUIRED_THREADS, _BARRIERS, _ANNOTATIONS
+_WANTED = (
+    _REGISTERS, _FRAME, _TOTAL_STACK, _TOOLKIT, _MAX_THREADS, _REQUIRED_THREADS, _BARRIERS, _ANNOTATIONS, _CLUSTER,
+    _REGISTER_CAP, _BRANCH_TARGETS,
+)  # fmt: skip
 
 
 class Attributes:
@@ -54,11 +58,21 @@ class Attributes:
         self.total_stacks[self.total_stacks == 0xFFFFFFFF] = UNKNOWN
         chosen = having(_TOOLKIT)
         self.toolkits = by_text(chosen, words[hits[chosen] + 1])
-        chosen = having(_MAX_THREADS, _REQUIRED_THREADS)
-        self.max_threads = by_text(chosen, words[hits[chosen] + 1] * words[hits[chosen] + 2] * words[hits[chosen] + 3])
+
+        def volume(*wanted: int) -> Integers:
+            chosen = having(*wanted)
+            return by_text(chosen, words[hits[chosen] + 1] * words[hits[chosen] + 2] * words[hits[chosen] + 3])
+
+        self.max_threads, self.required_threads = volume(_MAX_THREADS, _REQUIRED_THREADS), volume(_REQUIRED_THREADS)
+        self.cluster_blocks = volume(_CLUSTER)
         attributes, values = tags & 0xFFFF, tags >> 16
         chosen = ((attributes == _BARRIERS) & (values != 0)).nonzero()[0]
         self.barriers = by_text(chosen, values[chosen])
+        chosen = ((attributes == _REGISTER_CAP) & (values != 0) & (values < 256)).nonzero()[0]
+        self.register_caps = by_text(chosen, values[chosen])
+        chosen = ((attributes == _BRANCH_TARGETS) & (values != 0) & (values >> 2 <= room)).nonzero()[0]
+        payloads = map(slice, (hits[chosen] + 1).tolist(), (hits[chosen] + 1 + (values[chosen] >> 2)).tolist())
+        self._branch_records = dict(zip(texts[chosen].tolist(), map(words.__getitem__, payloads), strict=True))
         chosen = ((attributes == _ANNOTATIONS) & (values != 0)).nonzero()[0]
         self.is_annotated = by_text(chosen, chosen) >= 0
         counts = (values[chosen] >> 3).astype(np.int64)  # pairs of a kind and an offset
@@ -70,6 +84,15 @@ class Attributes:
         others = np.bincount(counts.cumsum().searchsorted((~is_spill).nonzero()[0], "right"), minlength=len(counts))
         # Each record's text section and number of marks, and the offsets of all marks in their sections.
         self.marked_texts, self.mark_counts, self.marks = texts[chosen], counts - others, pairs[:, 1][is_spill]
+
+    def branch_targets(self, text: int) -> dict[int, list[int]]:
+        """Where each indirect branch of a section can lead. An entry is its offset, a word, a count and the targets."""
+        words: list[int] = self._branch_records[text].tolist() if text in self._branch_records else []
+        targets, at = {}, 0
+        while at + 3 <= len(words):
+            targets[words[at]] = words[at + 3 : at + 3 + words[at + 2]]
+            at += 3 + words[at + 2]
+        return targets
 
 
 def _joined(images: Images) -> tuple[Integers, Integers, Integers, Integers]:

@@ -5,11 +5,14 @@ import re
 from typing import NamedTuple
 
 import stringzilla
+from xxhash import xxh3_64_hexdigest
 
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
+from inspector.core.model.records import Code
+from inspector.core.readers.device import triton
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
 
@@ -19,7 +22,8 @@ _DEFINITION = Lazy(
     rb"\.(entry|func)\s+(?:\.attribute\s*\([^{;]{0,200}?\)\s*\)\s*|\([^()]*+\)\s*)?([\w$%]++)"
     rb"\s*(?:\(([^()]*+)\))?((?>(?:[^{;]|(?<=\");){0,2000}))\{"
 )
-_THREADS = Lazy(rb"\.(?:max|req)ntid\s+([\d, ]{1,30})")
+_THREADS = Lazy(rb"\.(?:max|(req))ntid\s+([\d, ]{1,30})")
+_INCIDENTAL = Lazy(rb"\.loc\s[^\n]*|//[^\n]*|\$L__(?:tmp|func_\w+?)\d+:|(?<=\$L__BB)\d+|(?<=__local_depot)\d+")
 
 
 class Text(NamedTuple):
@@ -28,6 +32,7 @@ class Text(NamedTuple):
     stored: int
     listed: bool  # whether its functions are rows
     member: str | None
+    offset: int | None = None
 
 
 def read(reading: Reading) -> None:
@@ -38,7 +43,7 @@ def read(reading: Reading) -> None:
     if not target:
         raise InputError("the PTX has no .target directive")
     code, arch = memoryview(re.sub(rb"//[^\n]*", b"", text)), f"compute_{target[1].decode()}"
-    _add_functions(reading, [Text(code, arch, reading.span.size, True, reading.member)])
+    _add_functions(reading, [Text(code, arch, reading.span.size, not triton.is_assembled(reading), reading.member)])
     reading.image(CATEGORY, arch, reading.span.size, reading.span.size)
 
 
@@ -50,26 +55,43 @@ def read_images(reading: Reading, texts: list[Text]) -> None:
 
 def _add_functions(reading: Reading, texts: list[Text]) -> None:
     rows = []
-    for code, arch, _, listed, member in texts:
-        searchable = stringzilla.Str(code)
+    for code, arch, _, listed, member, offset in texts:
+        searchable, whole = stringzilla.Str(code), b""
         for directive in (".entry", ".func")[: 1 + listed]:
             position = -1
             while (position := searchable.find(directive, position + 1)) >= 0:
                 match = _DEFINITION.match(code, position)
                 if match and match[1] == b"entry":
                     reading.findings.ptx_kernels.append((match[2].decode(), arch))
-                if match and listed and reading.wanted.functions:
-                    rows.append(_function(match, arch, member))
+                if not (match and listed):
+                    continue
+                end = searchable.find("\n}", match.end())
+                text = code[match.start() : end + 2 if end >= 0 else len(code)].tobytes()
+                if reading.wanted.functions:
+                    rows.append(
+                        _function(match, arch, member)._replace(code_hash=_hash(text, match[2]), image_offset=offset)
+                    )
+                if reading.wanted.code and (match[2].decode(), arch) in (reading.wanted.only or ()):
+                    whole = whole or code.tobytes().rstrip(b"\0")
+                    place = match.start(), match.start() + len(text)
+                    reading.findings.code.append(Code(match[2].decode(), arch, whole, 0, *place, offset=offset))
     reading.findings.functions.extend(Functions.of(rows))
+
+
+def _hash(text: bytes, name: bytes) -> str:
+    """Without its name, its line information, and the numbers that its labels take from its place in the file."""
+    return xxh3_64_hexdigest(b" ".join(_INCIDENTAL.sub(b"", text.replace(name, b"")).split()))
 
 
 def _function(match: re.Match[bytes], arch: str, member: str | None) -> Function:
     bounds = _THREADS.search(match[4])
+    threads = math.prod(map(int, re.findall(rb"\d+", bounds[2]))) if bounds else None
     return Function(
         match[2].decode(),
         arch,
         "kernel" if match[1] == b"entry" else "device",
-        max_threads=math.prod(map(int, re.findall(rb"\d+", bounds[1]))) if bounds else None,
+        max_threads=threads,
+        required_threads=threads if bounds and bounds[1] else None,
         argument_count=(match[3] or b"").count(b".param"),
         note=_NOTE,
         member=member,

@@ -48,13 +48,14 @@ class Spills(NamedTuple):
     stores: NDArray[np.uint8]
     loads: NDArray[np.uint8]
     is_strange: NDArray[np.bool_]  # marked, but of a kind that we do not know
+    saves: NDArray[np.uint8]  # the bytes again, if it saves or restores a register of the caller's
 
     def totals(self, starts: Integers, ends: Integers) -> list[Integers]:
-        """The sums of the last three fields over some ranges of offsets."""
+        """The sums of the other fields over some ranges of offsets."""
         bounds = self.offsets.searchsorted(np.stack([starts, ends], axis=1).ravel())
         edges = np.concatenate([[0], np.sort(bounds)])
         is_filled, places = edges[:-1] < edges[1:], edges.searchsorted(bounds)
-        sums = np.zeros((3, len(edges)), np.int64)  # up to each edge
+        sums = np.zeros((len(self) - 1, len(edges)), np.int64)  # up to each edge
         for row, values in zip(sums, self[1:], strict=True):
             row[1:][is_filled] = np.add.reduceat(values[: edges[-1]], edges[:-1][is_filled], dtype=np.int64)
         return list(np.diff(sums.cumsum(axis=1)[:, places])[:, ::2])
@@ -85,9 +86,11 @@ class Code:
         encoding = self._encoding
         index = marked // encoding.size
         index.sort(kind="stable")  # the quickest on what is nearly in order
+        is_save = np.zeros(len(index), bool)
         if len(starts):
-            index = np.concatenate([index, self._preserved(starts // encoding.size, ends // encoding.size, index)])
-            index.sort(kind="stable")
+            both = np.concatenate([index, self._preserved(starts // encoding.size, ends // encoding.size, index)])
+            order = both.argsort(kind="stable")
+            index, is_save = both[order], order >= len(index)
         words = self._words.take(index, axis=0)
         opcodes = words.view("<u2")[:, encoding.opcode_at // 16] & encoding.opcode_mask
         is_store, is_load = opcodes == encoding.store, opcodes == encoding.load
@@ -95,7 +98,16 @@ class Code:
         if is_strange.any():  # spills to shared memory are marked too, and ptxas leaves them out of its figures
             is_strange &= ~(opcodes[:, None] == np.array(encoding.shared, np.uint16)).any(axis=1)
         widths = _WIDTHS.take(words.view(np.uint8)[:, encoding.width // 8] >> encoding.width % 8 & 7)
-        return Spills(index * encoding.size, widths * is_store, widths * is_load, is_strange)
+        return Spills(index * encoding.size, widths * is_store, widths * is_load, is_strange, widths * is_save)
+
+    def local_accesses(self, start: int, end: int) -> tuple[Integers, Integers]:
+        """The offset and width of each load and store of local memory in a range, be it a spill or not."""
+        encoding = self._encoding
+        first = start // encoding.size
+        opcodes = self._opcodes[first : end // encoding.size] & encoding.opcode_mask
+        index = first + ((opcodes == encoding.store) | (opcodes == encoding.load)).nonzero()[0]
+        widths = _WIDTHS.take(self._last[index] >> encoding.width % 64 & 7)
+        return index * encoding.size, widths.astype(np.int64)
 
     def may_have_lost_marks(self, start: int, end: int, marks: int) -> bool:
         """The record's length has 16 bits, so past 8,191 marks it silently wraps around."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from inspector.core.model.figures import Function
 from inspector.core.model.patterns import Lazy
+from inspector.core.readers.device.amd_kernels import allocated
 from inspector.core.readers.logs.attribution import Slot, Waiting
 from inspector.core.readers.logs.dialect import Dialect, Sink
 
@@ -11,6 +12,7 @@ _FIELDS = {
     "SGPRs": "scalar_registers",
     "TotalSGPRs": "scalar_registers",
     "VGPRs": "registers",
+    "AGPRs": "agprs",
     "ScratchSize": "stack_bytes",
     "SGPRs Spill": "sgpr_spills",
     "VGPRs Spill": "vgpr_spills",
@@ -58,5 +60,7 @@ class AmdRemarks(Dialect):
         for slot in self._slots:
             if slot.keys() <= {"symbol", "log_line"}:
                 continue  # Other tools write "Function Name:" too.
+            if slot.get("agprs") and "registers" in slot:
+                slot["registers"] = allocated(slot["registers"], slot["agprs"])
             kind = "kernel" if "shared_bytes" in slot else None  # only kernels get an LDS line
             self.sink.function(Function(**slot, kind=kind), slot["log_line"])

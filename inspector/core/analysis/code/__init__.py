@@ -1,0 +1,1 @@
+"""One function's machine code beside its source."""
