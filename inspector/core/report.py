@@ -1,6 +1,9 @@
 """The Python API: one thin method for each question. See docs/python.md."""
 
+import os
+
 from inspector.core.analysis.build import Build
+from inspector.core.questions.arguments import Arguments
 from inspector.core.questions.code import Code
 from inspector.core.questions.compat import Compat
 from inspector.core.questions.diff import Diff
@@ -34,6 +37,9 @@ class Report(Build):
 
     def spill_lines(self, filter: str = "") -> Table:
         return self._table(Spills(lines=True, filter=filter))
+
+    def arguments(self, figure: str = "spills", filter: str = "", headers: str = "", table: bool = False) -> Table:
+        return self._table(Arguments(figure=figure, filter=filter, headers=os.fspath(headers), table=table))
 
     def code(self, filter: str = "") -> Table:
         return self._table(Code(filter=filter))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from inspector.core.analysis import axes, symbols
+from inspector.core.analysis import symbols
 from inspector.core.analysis.build import Build
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy.table import with_occupancy
@@ -49,14 +49,13 @@ class BuildIndex:
         self.trees = {name: trees[name] for name in (DEVICE, MISSING, HOST) if name in trees}
 
     def preparations(self) -> Iterator[object]:
-        """Work for idle moments, a step at a time: the labels of large families, and template arguments."""
+        """Work for idle moments, a step at a time: the labels of large families."""
         yield None
         device = self.trees[DEVICE]
         families, codes = device.search.labels("family")
         sizes = np.bincount(codes, minlength=len(families))
         for code in np.argsort(-sizes)[: min(int((sizes > 300).sum()), 100)].tolist():
             yield device.labels(tuple(scopes_of(families[code])))
-        yield from axes.preparations(device.search)
 
     def first_look(self) -> Address | None:
         """The largest group of missing symbols, or else the function that spills most."""

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from inspector.core.analysis.missing.fix import Fix
 from inspector.core.analysis.missing.products import Line
-from inspector.core.model.address import Address
+from inspector.core.model.address import Address, AxisKey
 from inspector.core.questions.question import Question
 
 PAGE_ROWS = 100
@@ -141,8 +141,9 @@ class MapSpec(NamedTuple):
     query: str
     metric: str = ""  # each empty field is the engine's to choose
     family: str | None = None  # the one drilled into
-    down: str = ""
-    across: str = ""
+    down: AxisKey | None = None
+    across: AxisKey | None = None
+    cell: str = ""  # "worst", "mean" or "total"
 
 
 class Map(NamedTuple):
@@ -161,7 +162,9 @@ class Map(NamedTuple):
     title: str = ""
     unit: str = ""
     metrics: dict[str, str] = {}  # noqa: RUF012
-    axes: dict[str, str] = {}  # noqa: RUF012
+    axes: dict[AxisKey, str] = {}  # noqa: RUF012
+    stubs: bytes = b""  # whether all of a cell's kernels lack a body
+    has_other_families: bool = False
 
 
 Runs = list[tuple[str, bool]]  # pieces of text, and whether each is to stand out

@@ -60,13 +60,14 @@ def test_a_click_on_a_cell_drills_in_and_selects_everywhere(user):
     worst = opened(LIBRARY).spills("arch:sm_90")[0]
     assert user.export(user.bench.heatmap)[0]["sm_90a"] == str(worst["spill_store_bytes"] + worst["spill_load_bytes"])
     user.click(view, view.index_of(1))
-    assert view.picture.rows[0] == "<double, 16>" and view.currentIndex() == view.index_of(1)
+    assert view.picture.rows[0] == "<double, ·>" and view.picture.columns == ["4", "16", "28"]
+    assert view.currentIndex() == view.index_of(1)
     assert user.bench.tree.view.currentItem().text(0) == "sm_90a" and "blend<double, 16>" in user.details
     user.press(Qt.Key.Key_Down)
     assert "blend<float, 28>" in user.details
     user.press("c", CONTROL | Qt.KeyboardModifier.ShiftModifier)
     assert QApplication.clipboard().text() == "_ZN4demo5blendIfLi28EEEvPT_i"
-    user.bench.heatmap.across_box.setCurrentIndex(user.bench.heatmap.across_box.findData("argument 1"))
+    user.bench.heatmap.across_box.setCurrentIndex(user.bench.heatmap.across_box.findText("blend #1"))
     user.settle()
     assert (view.picture.columns, view.picture.rows) == (["double", "float"], ["<·, 16>", "<·, 28>", "<·, 4>"])
     user.press(Qt.Key.Key_Backspace)
@@ -80,9 +81,9 @@ def test_value_zero_unknown_and_absent_are_four_different_cells(user):
     assert (rows["plain"]["sm_75"], rows["demo::blend"]["sm_90"], rows["plain"]["gfx90a"]) == ("0", "unknown", "")
 
 
-def test_one_architecture_is_set_against_the_argument_that_varies(user):
+def test_one_architecture_is_set_against_the_argument_that_matters(user):
     user.drop(BUILT / "sm_75.log")
-    assert user.bench.heatmap.view.picture.columns[:2] == ["double", "float"]
+    assert user.bench.heatmap.view.picture.columns[:3] == ["4", "16", "28"]
 
 
 def test_the_heatmap_as_an_image(user, write):

@@ -19,6 +19,7 @@ from inspector.core.table.columns import occurring
 from inspector.core.table.table import Table
 
 if TYPE_CHECKING:
+    from inspector.core.analysis.arguments.parameters import Parameters
     from inspector.core.analysis.missing.search import MissingSearch
     from inspector.core.table.search import Searchable
 
@@ -43,6 +44,8 @@ class Build:
         self.library_folders, self.loader, self.names = library_folders, loader, names or Names()
         self.old: Build | None = None  # the build that this one is compared with
         self.block_size: int | None = None  # for occupancy, where a question has no option for it
+        self.header_folders: Sequence[str] = ()
+        self._parameters: dict[tuple[str, ...], Parameters] = {}
         self._remembered: dict[Hashable, Table] = {}
         for source in self.sources:
             if source.findings.mentions:
@@ -149,21 +152,30 @@ class Build:
 
     def filtered(self, functions: Table, filter: str) -> Table:
         """Of a table of functions. A figure that is worked out from the others is added if the filter needs it."""
-        return self._with_fields(functions, query.fields(filter) if filter.strip() else ()).filter(filter)
+        return self.with_fields(functions, query.fields(filter) if filter.strip() else ()).filter(filter)
 
     def function_tables(self, field: str) -> list[Searchable]:
         """What lets other tables be filtered by a field of their functions."""
-        return [self._with_fields(self.functions, [field]).search]
+        return [self.with_fields(self.functions, [field]).search]
 
     def compared_tables(self, field: str) -> list[Searchable]:
         return [table for side in self.sides for table in side.function_tables(field)]
 
-    def _with_fields(self, functions: Table, fields: Iterable[str]) -> Table:
+    def with_fields(self, functions: Table, fields: Iterable[str]) -> Table:
         if "occupancy" not in fields:
             return functions
         from inspector.core.analysis.occupancy.table import with_occupancy
 
         return with_occupancy(functions, self.block_size)
+
+    def parameters(self, header_folders: Sequence[str] = ()) -> Parameters:
+        from inspector.core.analysis.arguments.parameters import Parameters
+
+        folders = (*self.header_folders, *header_folders)
+        if folders not in self._parameters:
+            with self.workers() as loader:
+                self._parameters[folders] = Parameters(self.sources, folders, loader)
+        return self._parameters[folders]
 
     @cached_property
     def missing_search(self) -> MissingSearch:

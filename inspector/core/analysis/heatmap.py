@@ -1,10 +1,11 @@
 """A figure over two axes, worst first."""
 
+from math import isnan
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from inspector.core.analysis.axes import ARCH, Axis
+from inspector.core.analysis.axes import Axis
 from inspector.core.model.arch import natural
 from inspector.core.table.search import Indexes, Mask, Numbers
 from inspector.core.table.table import Table
@@ -21,14 +22,17 @@ class Heatmap(NamedTuple):
     values: Numbers  # NaN where unknown or absent
     counts: Indexes  # 0 where absent
     incomplete: Mask  # some of the cell's figures are unknown
+    stubs: Mask  # none of the cell's kernels has a body
     worst: Indexes  # the function to show for the cell
     cell_of: Indexes  # for each function
 
     def table(self, corner: str) -> Table:
-        """Absent cells are empty, and unknown ones say so."""
+        """Absent cells are empty, and unknown ones and stubs say so."""
         cells = [
-            (int(value) if value % 1 == 0 else value) if value == value else "unknown" if count else None
-            for value, count in zip(self.values.tolist(), self.counts.tolist(), strict=True)
+            "stub" if is_stub else _exported(value, count)
+            for value, count, is_stub in zip(
+                self.values.tolist(), self.counts.tolist(), self.stubs.tolist(), strict=True
+            )
         ]
         width = len(self.columns)
         columns: dict[str, Any] = {label: cells[at::width] for at, label in enumerate(self.columns)}
@@ -37,18 +41,27 @@ class Heatmap(NamedTuple):
         return Table({corner: self.rows, **columns})
 
 
-def heatmap(figures: Numbers, rollup: str, down: Axis, across: Axis, across_key: str) -> Heatmap:
+def _exported(value: float, count: int) -> float | str | None:
+    if isnan(value):
+        return "unknown" if count else None
+    return int(value) if value % 1 == 0 else round(value, 3)
+
+
+def heatmap(
+    figures: Numbers, are_stubs: Mask, rollup: str, down: Axis, across: Axis, by_name: bool, cell: str
+) -> Heatmap:
     """`figures` and the axes' codes have one element a function; there is at least one.
 
-    `rollup` is that of the figure, or "change" for the growth of one.
+    `rollup` is that of the figure, or "change" for the growth of one. With `by_name`, all columns are kept in the
+    order of their labels. `cell` is "worst", "mean" or "total". Stubs count only where a cell has nothing else.
     """
-    across = _ordered_columns(across, by_name=across_key == ARCH)
+    across = _ordered_columns(across, by_name)
     width, height = len(across.labels), len(down.labels)
     unknown = np.isnan(figures)
     badness = -figures if rollup == "lowest" else figures
     if rollup == "change":  # any growth outranks any drop, and a large drop a small one
         badness = np.where(figures > 0, figures, -figures / (1 + np.abs(figures)))
-    badness = np.where(unknown, -np.inf, badness)
+    badness = np.where(unknown | are_stubs, -np.inf, badness)
     cells = down.codes * width + across.codes
     highest = np.full(width * height, -np.inf)
     np.maximum.at(highest, cells, badness)
@@ -57,13 +70,20 @@ def heatmap(figures: Numbers, rollup: str, down: Axis, across: Axis, across_key:
     worst[cells[leaders]] = leaders
     counts = np.bincount(cells, minlength=width * height)
     incomplete = np.bincount(cells, unknown, width * height) > 0
+    stubs = (counts > 0) & (np.bincount(cells, are_stubs, width * height) == counts)
     values = np.where(counts > 0, figures[worst], np.nan)
-    if rollup == "total":
-        values += np.bincount(cells, np.nan_to_num(figures), width * height) - np.nan_to_num(values)
-        highest = np.nan_to_num(values)
+    if cell != "worst":
+        values += np.bincount(
+            cells, np.where(are_stubs & (cell == "mean"), 0, np.nan_to_num(figures)), width * height
+        ) - np.nan_to_num(values)
+        if cell == "mean":
+            values /= np.maximum(np.bincount(cells, ~unknown & ~are_stubs, width * height), 1)
+        highest = np.where(
+            np.isnan(values), 0 if cell == "total" else -np.inf, -values if rollup == "lowest" else values
+        )
     values[incomplete & (values == 0)] = np.nan  # zero must mean that there is none
     by_row = highest.reshape(height, width)
-    first = by_row.sum(axis=1) if rollup == "total" else by_row.max(axis=1)
+    first = by_row.sum(axis=1) if cell == "total" else by_row.max(axis=1)
     doubtful = incomplete.reshape(height, width).any(axis=1)
     order = np.lexsort(
         (~doubtful, -np.nan_to_num(values).reshape(height, width).sum(axis=1), -np.maximum(first, -1e300))
@@ -71,7 +91,9 @@ def heatmap(figures: Numbers, rollup: str, down: Axis, across: Axis, across_key:
     moved = (order[:, None] * width + np.arange(width)).ravel()
     cell_of = np.argsort(order)[down.codes] * width + across.codes
     rows = [down.labels[code] for code in order.tolist()]
-    return Heatmap(rows, across.labels, values[moved], counts[moved], incomplete[moved], worst[moved], cell_of)
+    return Heatmap(
+        rows, across.labels, values[moved], counts[moved], incomplete[moved], stubs[moved], worst[moved], cell_of
+    )
 
 
 def _ordered_columns(axis: Axis, by_name: bool) -> Axis:

@@ -12,6 +12,7 @@ from inspector.core.table.table import Rows, Table
 _HEADINGS = {
     "blocks_per_sm": "blocks", "block_size": "block", "block_shared_bytes": "shared",
     "registers_fewer": "regs fewer", "next_occupancy": "gives",
+    "title": "parameter", "label": "value", "argument": "arg",
     "verdict": "cause", "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
     **{column: figure.heading for column, figure in FIGURES.items()},
     **{delta: f"Δ {FIGURES[column].heading}" for delta, column in DELTAS.items()},
@@ -27,7 +28,9 @@ AnyRows = TypeVar("AnyRows", bound=Rows)
 
 
 def heading(column: str) -> str:
-    return _HEADINGS.get(column) or column.removesuffix("_bytes").replace("_", " ")
+    return _HEADINGS.get(column) or (
+        column.removesuffix("_bytes").replace("_", " ") if column.islower() and "#" not in column else column
+    )
 
 
 def cell(value: Any, column: str = "") -> str:
@@ -82,12 +85,20 @@ def as_text(table: Rows, width: int | None = None, verbatim: bool = False) -> It
     ]
     if width:
         widths = _fitted(widths, width - 2 * (len(widths) - 1))
+        if "name" in columns and widths[table.names.index("name")] < _width("", "name", columns["name"]):
+            table = with_short_names(table.whole(), widths[table.names.index("name")])
     formats = {
         name: partial(_aligned, name, side, size, bool(width))
         for name, side, size in zip(columns, sides, widths, strict=True)
     }
     yield "  ".join(format_all([title])[0] for format_all, title in zip(formats.values(), titles, strict=True)) + "\n"
     yield from table.by_blocks(Lines(formats, "  ", "\n"))
+
+
+def with_short_names(table: Table, width: int) -> Table:
+    from inspector.core.names.labels import short_names
+
+    return table.having(name=short_names(table.column("name"), width))
 
 
 def _aligned(column: str, side: str, size: int, elides: bool, values: list[Any]) -> list[str]:
@@ -128,7 +139,10 @@ def _markdown_cell(value: Any, column: str) -> str:
 def as_markdown(table: Table, most: int = _MARKDOWN_ROWS) -> Iterator[str]:
     yield "| " + " | ".join(markdown_text(heading(name)) for name in table.columns) + " |\n"
     yield "|" + "|".join("--:" if is_numeric(values) else "---" for values in table.columns.values()) + "|\n"
-    for index in range(min(len(table), most)):
-        yield "| " + " | ".join(_markdown_cell(value, name) for name, value in table[index].items()) + " |\n"
+    first = table.take(range(min(len(table), most)))
+    if "name" in first.names and any(len(name) > _MARKDOWN_WIDTH for name in first.column("name")):
+        first = with_short_names(first, _MARKDOWN_WIDTH)
+    for row in first:
+        yield "| " + " | ".join(_markdown_cell(value, name) for name, value in row.items()) + " |\n"
     if len(table) > most:
         yield f"\n… and {len(table) - most:,} more rows.\n"

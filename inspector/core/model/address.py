@@ -16,3 +16,14 @@ class Address(NamedTuple):
     @property
     def family(self) -> str:
         return "::".join(self.scopes)
+
+
+class AxisKey(NamedTuple):
+    """What runs along one side of a heatmap."""
+
+    kind: str
+    path: tuple[int, ...] = ()  # of a template argument
+
+
+FAMILY, INSTANTIATION, ARCH, SOURCE = map(AxisKey, ("family", "instantiation", "arch", "source"))
+ARGUMENT = AxisKey("argument")  # of many families: the strongest of each

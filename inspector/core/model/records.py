@@ -22,6 +22,7 @@ class Wanted(NamedTuple):
     ptx: bool = False
     spill_lines: bool = False
     loops: bool = False
+    declarations: bool = False  # the source files and templates that debug information names
     code: bool = False  # the images and outlines of the functions that `only` names
     only: frozenset[tuple[str, str | None]] | None = None  # symbols and architectures, for spill lines and code
     offsets: frozenset[int] | None = None  # of the only images to read
@@ -179,6 +180,14 @@ class Code(NamedTuple):
     offset: int | None = None  # of the image in its file
 
 
+class Template(NamedTuple):
+    """The declaration of one."""
+
+    scopes: tuple[str, ...]  # the last is its own name
+    parameters: tuple[str | None, ...]  # A pack's name ends in "...".
+    may_be_deeper: bool = False  # A macro opens a namespace in its file, so the scopes may be incomplete.
+
+
 class Launches(NamedTuple):
     """What a profile says of one kernel."""
 
@@ -236,7 +245,9 @@ class Findings:
         self.calls: list[tuple[str, str, str]] = []  # caller, architecture, and a callee that spills
         self.code: list[Code] = []
         self.launches: list[Launches] = []
-        self.archs_with_lines: list[str] = []  # those whose spilling code has line information
+        self.debugged: list[str | None] = []  # the architectures that have debug information; None is the host
+        self.source_files: list[str] = []
+        self.templates: list[Template] = []
         self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
         self.excerpt: list[tuple[int, str]] = []
         self.skipped: list[str] = []  # the architectures of images that the filter excludes

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from inspector.core.names.spelling import canonical
-from inspector.core.names.structure import ANONYMOUS, family, parse, scopes_of
+from inspector.core.names.structure import ANONYMOUS, family, is_within, parse, scopes_of
 
 _NSIGHT_LAMBDA = re.compile(r"\[lambda(\([^\[\]]*\)) \(instance (\d{1,6})\)\]")
 _LAMBDA = re.compile(r"'lambda(\d*)'\(([^()]*)\)")
@@ -37,11 +37,6 @@ def _outline(name: str) -> list[str]:
     return _words(text)
 
 
-def _is_within(few: list[str], many: list[str]) -> bool:
-    remaining = iter(many)
-    return all(word in remaining for word in few)
-
-
 class Matcher:
     """`name` and `family` are by symbol."""
 
@@ -61,7 +56,7 @@ class Matcher:
         scopes = scopes_of(family(name))
         families = [other for other in self._by_family if other.endswith(scopes[-1])]
         families = [
-            other for other in families if scopes_of(other)[-1] == scopes[-1] and _is_within(scopes, scopes_of(other))
+            other for other in families if scopes_of(other)[-1] == scopes[-1] and is_within(scopes, scopes_of(other))
         ]
         structure = parse(name)
         if structure.parameters is None and not structure.arguments:  # It gives the bare name of the function.
@@ -89,9 +84,9 @@ class Matcher:
         for symbol in symbols:
             other = parse(self._name[symbol])
             has_as_many = "..." in text or len(other.parameters or ()) == len(parameters)
-            if has_as_many and (other.arguments or _is_within(words, _words(canonical(other.signature)))):
+            if has_as_many and (other.arguments or is_within(words, _words(canonical(other.signature)))):
                 fitting.append(symbol)
         if len(fitting) < 2:
             return fitting
         words = _words(_PARENTHESES.sub(" ", text))
-        return [symbol for symbol in fitting if _is_within(words, _words(canonical(self._name[symbol])))] or fitting
+        return [symbol for symbol in fitting if is_within(words, _words(canonical(self._name[symbol])))] or fitting

@@ -6,6 +6,7 @@ never possessive, `(...)*+`: Python before 3.11.5, which Debian 12 has, gets tho
 """
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -237,3 +238,25 @@ def scopes_of(family_name: str) -> list[str]:
     levels = head.split("::")
     levels[-1] += operator + tail
     return levels
+
+
+@lru_cache(maxsize=1 << 15)
+def templates_in(text: str) -> tuple[Scope, ...]:
+    """A type cut after each of its outermost lists of template arguments. `A<int>::B<2>*` has `A`, `B` and `*`."""
+    skeleton, groups = _cut(text)
+    pieces = _OPENER.split(skeleton)
+    if len(pieces) != len(groups) + 1:
+        return (Scope(text, None),)
+    scopes, name = [], ""
+    for piece, group in zip(pieces, groups, strict=False):
+        name += piece
+        if group.startswith("<"):
+            scopes.append(Scope(_show(name).removeprefix("::"), _items(group)))
+            name = ""
+    return (*scopes, Scope(_show(name + pieces[-1]), None)) if name or pieces[-1] else tuple(scopes)
+
+
+def is_within(few: Sequence[str], many: Sequence[str]) -> bool:
+    """Whether the first words are among the second, in the same order."""
+    remaining = iter(many)
+    return all(word in remaining for word in few)

@@ -72,7 +72,7 @@ class Control(NamedTuple):
 
     option: str
     title: str
-    suggestions: Sequence[str] = ()  # for a text
+    suggestions: Sequence[str] | Mapping[str, str] = ()  # for a text; a mapping has titles, and allows no others
     bounds: tuple[int, int] = 0, 0  # for a number
     unset: str = ""  # what its lowest value means
 

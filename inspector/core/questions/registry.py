@@ -10,6 +10,7 @@ COMMANDS = (
     "summary",
     "kernels",
     "spills",
+    "arguments",
     "code",
     "symbols",
     "missing",

@@ -108,6 +108,10 @@ class Reading:
             self.findings.skipped.append(arch)
         return True
 
+    def has_debug_info(self, arch: str | None) -> None:
+        if arch not in self.findings.debugged:
+            self.findings.debugged.append(arch)
+
     def child(self, span: Span, name: str | None = None, **fields: Any) -> None:
         """Have a range of this input read, perhaps by another process."""
         share = self.part.allowance * span.size // max(self.span.size, 1)

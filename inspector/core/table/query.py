@@ -15,6 +15,7 @@ EXAMPLES = {
     '"blend<float, 4>"': "this exact text",
     "/exec.*Cuda/": "a regular expression",
     "spills>0 regs=unknown": f"figures: {' '.join(figure.words[0] for figure in FIGURES.values() if figure.words)}",
+    "arg2:96 arg1.3>64": "template arguments, by their path",
     "arch:sm_90": f"labels: {' '.join(LABELS)}",
 }
 
@@ -24,6 +25,8 @@ _TERM = Lazy(
         (?P<figure>{"|".join(BY_WORD)})(?:\s*(?P<operator>[<>!]=|[<>=:])\s*)
             (?P<number>\d+(?:\.\d+)?[km]?|unknown)(?!\S)
       | (?P<label>{"|".join(LABELS)}):(?!:)(?:"(?P<quoted_value>[^"]*)"?|(?P<value>\S*))
+      | arg(?P<path>\d{{1,3}}(?:\.\d{{1,3}})*)(?P<relation>[<>!]=|[<>=:])
+            (?:"(?P<quoted_argument>[^"]*)"?|(?P<argument>\S*))
       | (?P<mistake>(?P<field>[a-z_]+)(?:\s*(?:[<>!=]?=|>)\s*[\w.]*|\s*<\s*\d+[km]?|:(?!:)[^\s\]]+))(?!\S)
       | /(?P<pattern>.+?)/(?!\S)
       | "(?P<phrase>[^"]*)"?
@@ -34,11 +37,12 @@ _TERM = Lazy(
 
 
 class Term(NamedTuple):
-    kind: str  # "text", "pattern", "figure" or "label"
+    kind: str  # "text", "pattern", "figure", "label" or "argument"
     negated: bool
     text: str = ""
     word: str = ""  # that names a figure or a label
     number: float | None = None  # None asks for unknown figures
+    path: str = ""  # of a template argument
 
     @property
     def field(self) -> str:
@@ -62,6 +66,11 @@ def parse(query: str) -> list[Term]:
         elif match["label"]:
             if value := match["quoted_value"] or match["value"]:
                 terms.append(Term("label", negated, value.lower(), match["label"].lower()))
+        elif match["path"]:
+            if match["argument"] and "<" in match["argument"]:
+                position = _end_of_word(query, match.start("argument"), position)
+            if value := match["quoted_argument"] or (match["argument"] and query[match.start("argument") : position]):
+                terms.append(_argument_term(match["path"], match["relation"], value.strip(), negated))
         elif match["mistake"]:
             _refuse_if_meant_as_field(match["mistake"], match["field"].lower())
             terms += [Term("text", negated, word) for word in match["mistake"].lower().split()]
@@ -74,6 +83,14 @@ def parse(query: str) -> list[Term]:
         elif match["phrase"]:
             terms.append(Term("text", negated, match["phrase"].lower()))
     return terms
+
+
+def _argument_term(path: str, relation: str, value: str, negated: bool) -> Term:
+    if relation in (":", "=", "!="):
+        return Term("argument", negated != (relation == "!="), value, path=path)
+    if not re.fullmatch(r"-?\d{1,20}", value):
+        raise InputError(f"`arg{path}{relation}{value}` is no filter: compare the argument with a whole number")
+    return Term("argument", negated, relation, number=float(value), path=path)
 
 
 def _refuse_if_meant_as_field(text: str, field: str) -> None:

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import compress
 from typing import Any
 
@@ -86,7 +86,7 @@ class Searchable:
         Any other field that they lack is an error or, without `strict`, unknown in each row.
         """
         mask = np.ones(self.size, bool)
-        for term in sorted(parse(query), key=lambda term: term.kind in ("text", "pattern")):
+        for term in sorted(parse(query), key=lambda term: (term.kind == "argument", term.kind in ("text", "pattern"))):
             if strict and term.field and not self.has(term.field):
                 mask &= self._matches_by_function(term, functions(term.field) if functions else []) ^ term.negated
             else:
@@ -127,8 +127,27 @@ class Searchable:
         if term.kind == "label":
             distinct, codes = self.labels(term.field)
             return np.array(list(map(Label(term.field, term.text).admits, distinct)), bool)[codes]
+        if term.kind == "argument":
+            return self._has_argument(term, among)
         found = self.names.found(term, among)
         # Mangled symbols are searched only for what looks mangled: in them "4" would match almost anything.
         if term.text.lower().lstrip("^").startswith(("_z", "__z", "?", "__nv")):
             found = found | self._symbols.found(term, among)
         return found
+
+    def _has_argument(self, term: Term, among: Mask) -> Mask:
+        """Only the names that earlier terms have left are taken apart."""
+        from inspector.core.names.arguments import argument_at, number_of, path_of, value_matches
+
+        @cache
+        def fits(value: str | None) -> bool:
+            if value is None or term.number is None:
+                return value is not None and any(value_matches(wanted, value) for wanted in term.text.split("|"))
+            number = number_of(value)
+            return number is not None and _COMPARE[term.text](number, term.number)
+
+        (names, codes), path = self.labels("name"), path_of(term.path)
+        found = np.zeros(len(names), bool)
+        for code in np.unique(codes[among]).tolist():
+            found[code] = fits(argument_at(names[code] or "", path))
+        return found[codes]

@@ -11,7 +11,7 @@ from inspector.core.export.cells import printable
 from inspector.core.model.address import DEVICE, HOST, Address
 from inspector.core.model.figures import SPILLS, Shown, shown_in
 from inspector.core.model.phrases import counted, first_of
-from inspector.core.names.labels import difference, folded
+from inspector.core.names.layout import difference, folded
 from inspector.core.names.spelling import brief
 from inspector.core.questions.diff import in_words
 from inspector.core.table.table import Table

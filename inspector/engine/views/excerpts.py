@@ -48,7 +48,7 @@ def excerpts(index: BuildIndex, address: Address, loader: Loader) -> list[Block]
 
 def _spill_lines(row: dict[str, Any], binaries: list[Source], loader: Loader) -> list[Block]:
     for source in binaries:
-        if row["arch"] not in source.findings.archs_with_lines:
+        if row["arch"] not in source.findings.debugged:
             continue
         wanted = Wanted(
             functions=False,

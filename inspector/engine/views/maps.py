@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inspector.core.analysis.axes import FAMILY, Axes
+from inspector.core.analysis.arguments.family import are_stubs
+from inspector.core.analysis.axes import Axes
 from inspector.core.analysis.heatmap import Heatmap, heatmap
 from inspector.core.analysis.missing.grid import Grid
-from inspector.core.model.address import DEVICE, MISSING, Address
+from inspector.core.model.address import ARCH, DEVICE, MISSING, Address
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import DELTAS, FIGURES, Shown, shown_in
 from inspector.core.names.structure import scopes_of
@@ -61,7 +62,10 @@ class Heatmaps:
             )
         except InputError as error:
             return _Drawn(Map(spec, str(error), metrics=metrics))
-        families, codes = search.labels(FAMILY)
+        families, codes = search.labels("family")
+        present = np.unique(codes[mask])
+        if len(present) == 1:  # A row of one family would say little.
+            spec = spec._replace(family=families[present[0]])
         if spec.family in families and (inside := mask & (codes == families.index(spec.family))).any():
             mask = inside
         else:
@@ -74,29 +78,29 @@ class Heatmaps:
                 else wording.no_functions(index.build)
             )
             return _Drawn(Map(spec, wording.NO_MATCH if search.size else nothing, metrics=metrics))
-        axes = Axes(search, rows, spec.family is not None)
-        choices = axes.choices()
-        down = spec.down if spec.down in choices else next(iter(choices))
-        across = next(key for key in (spec.across, *list(choices)[1:], *choices) if key in choices and key != down)
-        result = heatmap(
-            search.figure(spec.metric)[rows], rollup, axes.axis(down, across), axes.axis(across, down), across
+        axes = Axes(
+            search, rows, spec.metric, spec.family, lambda arguments: index.build.parameters().titles(arguments)
         )
+        choices = axes.choices
+        down = spec.down if spec.down and spec.down in choices else next(iter(choices))
+        across = next(key for key in (spec.across, *list(choices)[1:], *choices) if key in choices and key != down)
+        assert across
+        cell = spec.cell or ("total" if rollup == "total" else "worst")
+        figures, stubs = search.figure(spec.metric)[rows], are_stubs(search)[rows]
+        sides = axes.axis(down, across), axes.axis(across, down)
+        result = heatmap(figures, stubs, rollup, *sides, across == ARCH, cell)
         known = np.append(result.values[~np.isnan(result.values) & (result.values != 0)], np.nan)
         low, high = (float(np.nan_to_num(extreme.reduce(known))) for extreme in (np.fmin, np.fmax))
         scale = {"change": "diverging", "lowest": "reversed"}.get(rollup, "root" if high > _ROOT_FROM else "linear")
         picture = Map(
-            spec._replace(down=down, across=across), "",
+            spec._replace(down=down, across=across, cell=cell), "",
             list(map(shown, result.rows)), list(map(shown, result.columns)),
             array("d", result.values.tobytes()), array("q", result.counts.astype(np.int64).tobytes()),
             result.incomplete.tobytes(), scale, low, high,
-            metrics[spec.metric], self._unit(spec.metric), metrics, choices,
+            metrics[spec.metric], f"{FIGURES[DELTAS.get(spec.metric, spec.metric)].unit}, {cell} in the cell",
+            metrics, choices, result.stubs.tobytes(), len(present) > 1,
         )  # fmt: skip
         return _Drawn(picture, result, search, rows)
-
-    def _unit(self, key: str) -> str:
-        column = DELTAS.get(key, key)
-        unit = FIGURES[column].unit
-        return f"{unit}, {'largest' if key in DELTAS else FIGURES[key].rollup} in the cell"
 
     def picture(self, spec: MapSpec) -> Map:
         return self._drawn(spec).picture
@@ -127,7 +131,7 @@ class Heatmaps:
         if result is None or search is None or address.section != DEVICE:
             return None
         chosen = np.ones(len(rows), bool)
-        wanted = {FAMILY: address.family, "symbol": address.symbol, "arch": address.arch}
+        wanted = {"family": address.family, "symbol": address.symbol, "arch": address.arch}
         for column, value in wanted.items():
             labels, codes = search.labels(column)
             if value is not None:
@@ -137,7 +141,11 @@ class Heatmaps:
 
     def table(self, spec: MapSpec) -> Table:
         picture, result, _, _ = self._drawn(spec)
-        return result.table(picture.spec.down) if result else Table({FAMILY: []})
+        return (
+            result.table(picture.axes[picture.spec.down].lower())
+            if result and picture.spec.down
+            else Table({"family": []})
+        )
 
 
 class Grids:
@@ -150,7 +158,7 @@ class Grids:
     def _make(self, family: str | None) -> tuple[str | None, Grid]:
         families = self._index.trees[MISSING].table.columns["family"] if self._index.is_complete else ()
         if families and family not in families:
-            labels, codes = self._index.trees[MISSING].search.labels(FAMILY)
+            labels, codes = self._index.trees[MISSING].search.labels("family")
             family = labels[int(np.bincount(codes).argmax())]
         return family, self._index.build.missing_search.grid(family) if family and families else Grid([], [], {})
 

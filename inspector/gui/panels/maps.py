@@ -4,13 +4,13 @@ import os
 import threading
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from inspector.core.export.cells import printable
 from inspector.core.export.files import write_file
-from inspector.core.model.address import DEVICE, MISSING, Address
+from inspector.core.model.address import DEVICE, FAMILY, MISSING, Address, AxisKey
 from inspector.core.model.errors import InputError
 from inspector.core.questions.wording import UNREADABLE
 from inspector.engine.messages import (
@@ -111,9 +111,15 @@ class HeatmapPanel(MapPanel):
     def __init__(self, state: ViewState) -> None:
         super().__init__(state, "Heatmap", MapKind.HEATMAP)
         self.back_button = controls.button("‹ All families", "Back to all families (Backspace)", self.back)
-        self.metric_box = controls.chooser("Metric", lambda: self._set(metric=self.metric_box.currentData()), width=12)
-        self.down_box = controls.chooser("Rows", lambda: self._set(down=self.down_box.currentData()), width=8)
-        self.across_box = controls.chooser("Columns", lambda: self._set(across=self.across_box.currentData()), width=12)
+        self.metric_box = controls.chooser(
+            "Metric", lambda: self._set(metric=self.metric_box.currentData(), cell=""), width=12
+        )
+        self.down_box = controls.chooser("Rows", lambda: self._set(down=self._axis(self.down_box)), width=8)
+        self.across_box = controls.chooser("Columns", lambda: self._set(across=self._axis(self.across_box)), width=12)
+        cells = {"worst": "Worst", "mean": "Mean", "total": "Total"}
+        self.cell_box = controls.chooser(
+            "What a cell shows", lambda: self._set(cell=self.cell_box.currentData()), cells, 5
+        )
         self.image_button = controls.button("Image…", "Save the heatmap as PNG or SVG", self.save_image)
         self._family = controls.ElidedLabel()
         self._trail = QWidget()
@@ -122,13 +128,16 @@ class HeatmapPanel(MapPanel):
         trail.addWidget(self.back_button)
         trail.addWidget(self._family, 1)
         self.body.insertWidget(1, self._trail)
-        self.lead_with(self.metric_box, self.down_box, self.across_box)
+        self.lead_with(self.metric_box, self.cell_box, self.down_box, self.across_box)
         self.end_with(self.image_button)
         self.view.clicked.connect(self._drill)
         self.view.activated.connect(self._drill)
         self.view.verticalHeader().sectionClicked.connect(lambda row: self._drill(self.view.model().index(row, 0)))
         QShortcut(QKeySequence("Backspace"), self, self.back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._was_comparing = False
+
+    def _axis(self, box: QComboBox) -> AxisKey:
+        return list(self.view.picture.axes)[box.currentIndex()]
 
     def _set(self, **fields: Any) -> None:
         self.spec = self.spec._replace(**fields)
@@ -140,10 +149,10 @@ class HeatmapPanel(MapPanel):
         super().refresh()
 
     def back(self) -> None:
-        self._set(family=None, down="", across="")
+        self._set(family=None, down=None, across=None)
 
     def _drill(self, index: QModelIndex) -> None:
-        self.choose(index, drill=self.view.picture.spec.down == "family")
+        self.choose(index, drill=self.view.picture.spec.down == FAMILY)
 
     def leads_elsewhere(self, selection: Address) -> bool:
         shown = self.view.picture.spec.family
@@ -153,6 +162,9 @@ class HeatmapPanel(MapPanel):
         super().show_picture(picture)
         spec = picture.spec
         self._trail.setVisible(spec.family is not None)
+        self.back_button.setVisible(picture.has_other_families)
+        with QSignalBlocker(self.cell_box):
+            self.cell_box.setCurrentIndex(max(self.cell_box.findData(spec.cell), 0))
         self._family.show_text(printable(spec.family or ""))
         self.image_button.setEnabled(not picture.empty)
         for combo, choices, current in (

@@ -113,8 +113,8 @@ class QuestionPanel(Panel):
 
     def _field(self, control: Control) -> QComboBox | QSpinBox:
         name, option = control.option, self._question.options[control.option]
-        if option.choices:
-            box = controls.chooser(control.title, lambda: self._set(name, box.currentData()), option.choices, width=12)
+        if choices := control.suggestions if isinstance(control.suggestions, dict) else option.choices:
+            box = controls.chooser(control.title, lambda: self._set(name, box.currentData()), choices, width=12)
             return box
         if control.bounds != (0, 0):
             number = QSpinBox(singleStep=32, suffix=f" {control.title}")
@@ -127,7 +127,7 @@ class QuestionPanel(Panel):
         box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         box.setAccessibleName(control.title)
         box.setToolTip(option.help)
-        box.addItems(control.suggestions)
+        box.addItems(list(control.suggestions))
         box.setCurrentText(str(QSettings().value(name, option.default)))
         self._question = self._question.having(**{name: box.currentText()})
         box.currentTextChanged.connect(partial(self._set, name))

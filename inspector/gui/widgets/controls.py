@@ -78,12 +78,13 @@ def chooser(
     return combo
 
 
-def fill(combo: QComboBox, choices: Mapping[str, str], current: str) -> None:
+def fill(combo: QComboBox, choices: Mapping[Any, str], current: object) -> None:
+    """Each item's data is its place among the choices' keys, unless those are texts."""
     with QSignalBlocker(combo):
         combo.clear()
-        for key, title in choices.items():
-            combo.addItem(title, key)
-        combo.setCurrentIndex(max(combo.findData(current), 0))
+        for place, (key, title) in enumerate(choices.items()):
+            combo.addItem(title, key if isinstance(key, str) else place)
+        combo.setCurrentIndex(list(choices).index(current) if current in choices else 0)
     combo.view().setMinimumWidth(combo.view().sizeHintForColumn(0) + 24)
 
 

@@ -3,7 +3,7 @@
 from math import isnan, sqrt
 
 from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QColor, QPainter, QPalette
+from PySide6.QtGui import QBrush, QColor, QPainter, QPalette
 
 from inspector.engine.messages import Map
 
@@ -16,7 +16,7 @@ _CENTRE = Qt.AlignmentFlag.AlignCenter
 
 def short(value: float, signed: bool = False) -> str:
     size = abs(value)
-    text = f"{size / 1e6:.3g}M" if size >= 999_500 else f"{size / 1e3:.3g}k" if size >= 1e4 else f"{size:g}"
+    text = f"{size / 1e6:.3g}M" if size >= 999_500 else f"{size / 1e3:.3g}k" if size >= 1e4 else f"{round(size, 1):g}"
     return ("−" if value < 0 else "") + ("+" if signed and value > 0 else "") + text
 
 
@@ -39,9 +39,8 @@ class HeatPainter:
             return _blend(_DIVERGING[4:] if value > 0 else _DIVERGING[3::-1], strength)
         if scale == "reversed":
             return _blend(_SEQUENTIAL, 1 - value / 100)
-        if scale == "root":
-            value, low, high = map(sqrt, (value, low, high))
-        return _blend(_SEQUENTIAL, (value - low) / (high - low) if high > low else 0.4)
+        share = value / high if high else 0
+        return _blend(_SEQUENTIAL, sqrt(share) if scale == "root" else share)
 
     def describe(self, cell: int) -> str:
         picture = self.picture
@@ -50,12 +49,21 @@ class HeatPainter:
             return "unreferenced" if not count else "missing" if value else "defined"
         if not count:
             return "nothing changed" if picture.scale == "diverging" else "no such function"
+        if picture.stubs and picture.stubs[cell]:
+            return "a stub: the kernel has no body here"
         figure = "unknown" if isnan(value) else f"{value:,.10g} ({picture.unit})"
         doubt = ", some unknown" if picture.incomplete[cell] and not isnan(value) else ""
         return f"{picture.title}: {figure}\n{count:,} function{('s' if count > 1 else '')}{doubt}"
 
     def cell(self, painter: QPainter, rect: QRect, cell: int) -> None:
         picture = self.picture
+        if picture.stubs and picture.stubs[cell]:
+            painter.setPen(self._muted)
+            painter.fillRect(
+                rect.adjusted(1, 1, -1, -1), QBrush(self._palette.mid().color(), Qt.BrushStyle.BDiagPattern)
+            )
+            painter.drawText(rect, _CENTRE, "stub")
+            return
         self._swatch(
             painter, rect, picture.values[cell] if picture.counts[cell] else None, bool(picture.incomplete[cell])
         )
@@ -120,6 +128,4 @@ class HeatPainter:
             return [100, 50, 25, 0]
         if scale == "diverging":
             return sorted({min(low, 0), 0, max(high, 0)})
-        return sorted(
-            {0, low, round(((sqrt(low) + sqrt(high)) / 2) ** 2 if scale == "root" else (low + high) / 2), high}
-        )
+        return sorted({0, *(round(high * share) for share in ((0.06, 0.25) if scale == "root" else (0.25, 0.5))), high})

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from inspector.core.model.address import FAMILY
 from inspector.engine.messages import Map, MapSpec
 from inspector.gui.widgets import controls
 from inspector.gui.widgets.controls import DISPLAY, TOOLTIP, TOP, Index
@@ -39,7 +40,7 @@ class _Model(QAbstractTableModel):
         picture = self._view.picture
         description = self._view.heat().describe(self._view.cell_of(index))
         text = f"{picture.rows[index.row()]}\n{picture.columns[index.column()]}\n{description}"
-        text += "\nClick to drill in." if picture.spec.down == "family" and role == TOOLTIP else ""
+        text += "\nClick to drill in." if picture.spec.down == FAMILY and role == TOOLTIP else ""
         return controls.tooltip(text) if role == TOOLTIP else text
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import inspector
-from inspector.core.names import labels, spelling
+from inspector.core.names import labels, layout, spelling
 from inspector.core.names.demangle import demangle
 from inspector.core.names.structure import family, parse
 
@@ -75,13 +75,13 @@ def test_siblings_get_different_labels(argument_lists):
 @given(st.text("ab:<>(){}, *&[]'`-", max_size=40))
 def test_any_text_has_a_family_and_survives_being_laid_out(text):
     assert isinstance(family(text), str) and parse(text).scopes
-    assert "".join(labels.folded(text, 99)).replace(" ", "") == text.replace(" ", "")
+    assert "".join(layout.folded(text, 99)).replace(" ", "") == text.replace(" ", "")
 
 
 def test_long_siblings_show_only_what_differs():
     names = [f"void eval<Assign<{'Map<Tensor<1, 0, long>>, ' * 40}Op<{op}>>>()" for op in ("sum_op", "max_op")]
-    assert labels.sibling_labels(names) == ["<…sum_op…>", "<…max_op…>"]
-    assert labels.folded(names[0], 1) == ["void eval<Assign<…>>()"]
+    assert labels.sibling_labels(names) == ["<…sum_op>", "<…max_op>"]
+    assert layout.folded(names[0], 1) == ["void eval<Assign<…>>()"]
 
 
 def test_no_pattern_repeats_a_group_possessively():

@@ -50,7 +50,7 @@ def all_that_is_found(path):
     report = opened(path, strict=False)
     found = report.sources[0].findings
     return Counter([
-        *(row._replace(image_offset=None) for row in found.functions), *found.spill_lines, *found.images, *{*found.archs_with_lines},
+        *(row._replace(image_offset=None) for row in found.functions), *found.spill_lines, *found.images, *{*found.debugged},
         *((table.arch, table.member, table.flags, *table.names) for table in found.tables),
         *((extent, *sizes) for extent, sizes in found.extents.items()),
         *(re.sub(r"at byte [\d,]+", "", problem) for problem in found.problems),

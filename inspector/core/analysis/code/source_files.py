@@ -21,8 +21,8 @@ class SourceFile(NamedTuple):
 
 
 def read_text(path: str) -> str | None:
-    """The path comes from a binary: it may name only a source file, and none on a network share."""
-    if not path.lower().endswith(ENDINGS) or is_network_path(path) or "\0" in path:
+    """The path comes from a binary: it may name only a source file."""
+    if not path.lower().endswith(ENDINGS) or "\0" in path:
         return None
     if not os.path.isfile(path) or not os.access(path, os.R_OK) or os.path.getsize(path) > _LARGEST:
         return None
@@ -31,11 +31,17 @@ def read_text(path: str) -> str | None:
     return data.decode(encoding_of(data), errors="replace")
 
 
+def candidates(name: str, binary: str) -> list[str]:
+    """Where a file that a binary names may be: where it was, or beside the binary."""
+    if is_network_path(name) or "\0" in name:
+        return []
+    return [os.path.normpath(os.path.join(os.path.dirname(binary), own)) for own in (name, os.path.basename(name))]
+
+
 def source_file(name: str, binary: str, recorded: tuple[int, int] | None) -> SourceFile:
     """`recorded` is its time of change and its size at the build. A fresh checkout changes the time alone."""
-    folder = os.path.dirname(binary)
-    for path in (os.path.join(folder, name), os.path.join(folder, os.path.basename(name))):
-        if not is_network_path(name) and (text := read_text(path)) is not None:
+    for path in candidates(name, binary):
+        if (text := read_text(path)) is not None:
             break
     else:
         return SourceFile(name, [], NOT_FOUND)

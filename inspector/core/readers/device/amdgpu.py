@@ -9,6 +9,7 @@ from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
 from inspector.core.model.records import Code
+from inspector.core.readers import debug_info
 from inspector.core.readers.device import image_sizes, triton
 from inspector.core.readers.device.amd_kernels import kernel_of
 from inspector.core.readers.device.images import Image, Images
@@ -49,6 +50,7 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
     if not documents and any(owner == b"AMD" for owner, _, _ in elf.notes()):
         raise InputError("AMD code object version 2 is not supported; ROCm 3 and later write newer ones")
     arch = arch or _arch_of(elf, documents)
+    debug_info.read(reading, elf, arch)
     bodies, data = _contents(elf)
     code = {name: len(body) for name, body in bodies.items()}
     rows = [kernel_of(name, kernel, arch) for name, kernel in kernels.items()]

@@ -179,12 +179,14 @@ class _Cubins:
 
     def _add_lines(self, layout: Layout, spills: CubinSpills, loops: Loops, spilling: Integers) -> None:
         reading, images = self._reading, self._images
-        if len(spilling):
-            spills_in = np.bincount(layout.images[spilling], minlength=len(images.archs)) > 0
-            sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
-            lined = images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]]
-            reading.findings.archs_with_lines += dict.fromkeys(picked(images.archs, lined[spills_in[lined]]))
         wanted = reading.wanted
+        sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
+        for image in images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]].tolist():
+            reading.has_debug_info(images.archs[image])
+            if wanted.declarations:
+                from inspector.core.readers.device.lines import LineTable
+
+                reading.findings.source_files += LineTable(images.elves[image], self._symbols.of_image(image)).files()
         if not (wanted.spill_lines or wanted.code):
             return
         from inspector.core.readers.device.cubin_code import CubinCode

@@ -5,7 +5,7 @@ import numpy as np
 from inspector.core.model import records
 from inspector.core.model.errors import InputError
 from inspector.core.model.records import SymbolTable, Version
-from inspector.core.readers import elf_tables
+from inspector.core.readers import debug_info, elf_tables
 from inspector.core.readers.elf_tables import Elf, named_entities, symbol_flags
 from inspector.core.readers.host import embedded, gcc_lto
 from inspector.core.readers.reading import Reading
@@ -40,6 +40,8 @@ def read(reading: Reading) -> None:
         if section_type != elf_tables.SHT_NOBITS
     ]
     embedded.read_sections(reading, sections, "__nv_relfatbin" in names and _awaits_device_link(elf))
+    if ".debug_info" in names:
+        debug_info.read(reading, elf, None)
     if reading.wanted.symbols:
         reading.child(reading.span, reader="host.elf:read_symbols", detail=(role, dynamic, reading.own_path))
 

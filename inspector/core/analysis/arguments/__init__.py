@@ -1,0 +1,1 @@
+"""Template arguments as the dimensions of a family."""
