@@ -12,7 +12,7 @@ from inspector.core.questions.question import Option, Question
 from inspector.core.table import query
 
 Parser = argparse.ArgumentParser
-_FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown"}
+_FORMAT_BY_ENDING = {".csv": "csv", ".json": "json", ".md": "markdown", ".sarif": "sarif"}
 _STATUS_HELP = "exit status: 0 done, 1 a check failed, 2 bad input or usage, or part of an input unread"
 _EXAMPLES = """\
 examples:
@@ -66,9 +66,12 @@ def _invocation(command: str, words: list[str]) -> Invocation:
         words[at : at + 2] = [f"--filter={words[at + 1]}"]
     kind = registry.question(command)
     given = _parser(command, kind).parse_intermixed_args(words)
-    question = kind(**{name: getattr(given, name) for name in kind.options})
+    values: dict[str, Any] = {name: getattr(given, name) for name in kind.options}
+    values.update({name: tuple(value) for name, value in values.items() if type(value) is list})
+    question = kind(**values)
     files, old = ([given.new], given.old) if kind.compares else (given.files, question.baseline_path())
     format_name = given.format or _FORMAT_BY_ENDING.get(os.path.splitext(given.output or "")[1].lower(), "table")
+    format_name = format_name if format_name in kind.formats else "table"
     output = None if given.output in ("-", "") else given.output
     return Invocation(question, files, old, given.library_folder if kind.follows_links else [], format_name, output)
 
@@ -98,9 +101,7 @@ def _parser(command: str, kind: type[Question]) -> Parser:
         (views if option.is_view else parser).add_argument(
             f"--{name.replace('_', '-')}", help=option.help, **_settings(option)
         )
-    parser.add_argument(
-        "--format", choices=("table", "csv", "json", "markdown"), help="default: by the ending of --output, or table"
-    )
+    parser.add_argument("--format", choices=kind.formats, help="default: by the ending of --output, or table")
     parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to standard output")
     return parser
 
@@ -108,11 +109,12 @@ def _parser(command: str, kind: type[Question]) -> Parser:
 def _settings(option: Option) -> dict[str, Any]:
     if option.default is False:
         return {"action": "store_true"}
+    if option.default == ():
+        return {"action": "append", "default": [], "metavar": option.metavar}
     convert = str if isinstance(option.default, str) else _count
     return {
         "default": option.default,
         "type": convert,
         "metavar": option.metavar,
         "choices": option.choices,
-        "required": option.is_required,
     }

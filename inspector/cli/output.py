@@ -7,10 +7,12 @@ import os
 import sys
 from collections.abc import Iterator
 
+from inspector import __version__
 from inspector.cli import layouts
 from inspector.cli.arguments import Invocation
 from inspector.core.analysis.build import Build
 from inspector.core.export import files, formats, text
+from inspector.core.export.cells import printable
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer
 from inspector.processes import child
@@ -54,22 +56,32 @@ def _render(answer: Answer, format_name: str, build: Build, width: int | None) -
         yield from formats.as_csv(answer.rows)
     elif format_name == "json":
         yield from formats.as_json(answer.rows, answer.gaps)
+    elif format_name == "sarif":
+        from inspector.core.export.sarif import as_sarif
+
+        yield as_sarif(
+            answer.table,
+            [*answer.notes, *build.problems],
+            is_complete=answer.status != 2 and not build.problems,
+            version=__version__,
+        )
     elif format_name == "markdown":
         yield from _markdown(answer, build.problems)
     elif len(answer.content):
+        if answer.conclusion:
+            yield "".join(layouts.wrapped(printable(line), 2, width) for line in answer.conclusion.split("\n")) + "\n"
         rows = text.for_people(answer.content, answer.shown)
         if answer.layout == "columns":  # To fit a terminal, all rows must be known first.
             yield from text.as_text(rows.whole() if width else rows, width)
         else:
             yield from layouts.BY_NAME[answer.layout](rows.whole(), width)
-        if answer.conclusion:
-            yield f"\n{answer.conclusion}\n"
 
 
 def _markdown(answer: Answer, problems: list[str]) -> Iterator[str]:
     table = answer.table if answer.shown else answer.rows.whole()
     if conclusion := answer.conclusion if len(table) else answer.empty:
-        yield f"**{text.markdown_text(conclusion)}**\n\n"
+        first, *others = map(text.markdown_text, conclusion.split("\n"))
+        yield f"**{first}**\n\n" + "".join(f"- {line.strip()}\n" for line in others) + ("\n" if others else "")
     yield from (f"> {text.markdown_text(note)}\n\n" for note in (*answer.notes, *problems))
     if len(table):
         yield from text.as_markdown(text.for_people(table, answer.shown))

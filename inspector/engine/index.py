@@ -30,7 +30,7 @@ class BuildIndex:
 
     def complete(self) -> None:
         build = self.build
-        build.named(symbol for source in build.sources for symbol, _ in source.findings.ptx_kernels)
+        build.named(kernel.symbol for source in build.sources for kernel in source.findings.ptx_kernels)
         missing, unchecked = build.missing_search.tables
         self._put(MISSING, missing)
         self.unchecked_count = len(unchecked)

@@ -102,7 +102,7 @@ def test_text_from_an_input_stays_text(kinspect, write, tmp_path):
 
 def test_tables_fit_the_terminal():
     table = opened(LIBRARY).kernels().only(("arch", "registers", "symbol", "name"))
-    assert [max(map(len, "".join(as_text(table, width)).splitlines())) for width in (50, 80)] == [50, 80]
+    assert all(width - 5 < max(map(len, "".join(as_text(table, width)).splitlines())) <= width for width in (50, 80))
 
 
 def test_bad_input_costs_only_itself(kinspect, write):

@@ -64,6 +64,7 @@ def test_a_click_on_a_cell_drills_in_and_selects_everywhere(user):
     assert view.currentIndex() == view.index_of(1)
     assert user.bench.tree.view.currentItem().text(0) == "sm_90a" and "blend<double, 16>" in user.details
     user.press(Qt.Key.Key_Down)
+    user.press(Qt.Key.Key_Right)
     assert "blend<float, 28>" in user.details
     user.press("c", CONTROL | Qt.KeyboardModifier.ShiftModifier)
     assert QApplication.clipboard().text() == "_ZN4demo5blendIfLi28EEEvPT_i"

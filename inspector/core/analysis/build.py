@@ -12,14 +12,16 @@ from inspector.core.analysis import kernels
 from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
+from inspector.core.model.errors import InputError
 from inspector.core.model.phrases import first_of
-from inspector.core.model.records import Content, Source, Unseen, Wanted
+from inspector.core.model.records import Content, Findings, HostSymbols, Source, Unseen, Wanted
 from inspector.core.table import query
 from inspector.core.table.columns import occurring
 from inspector.core.table.table import Table
 
 if TYPE_CHECKING:
     from inspector.core.analysis.arguments.parameters import Parameters
+    from inspector.core.analysis.compat import Binary
     from inspector.core.analysis.missing.search import MissingSearch
     from inspector.core.table.search import Searchable
 
@@ -168,6 +170,28 @@ class Build:
 
         return with_occupancy(functions, self.block_size)
 
+    @cached_property
+    def binaries(self) -> list[Binary]:
+        """Those that hold kernels."""
+        from inspector.core.analysis.compat import binaries
+
+        return list(binaries(self.sources))
+
+    def read_again(self, source: Source, wanted: Wanted) -> Findings:
+        """For what takes too long to be read before it is asked for."""
+        with self.workers() as loader:
+            found = loader.load([source.path], wanted)
+        if not found or found[0].size != source.size or set(found[0].findings.problems) - set(source.findings.problems):
+            raise InputError(f"{source.label} has changed or gone since it was opened; open it again")
+        return found[0].findings
+
+    def host_symbols(self, source: Source) -> list[HostSymbols]:
+        findings = source.findings
+        if findings.host_sections and not findings.host_symbols:
+            wanted = Wanted(device_code=False, functions=False, host_symbols=True)
+            findings.host_symbols = self.read_again(source, wanted).host_symbols
+        return findings.host_symbols
+
     def parameters(self, header_folders: Sequence[str] = ()) -> Parameters:
         from inspector.core.analysis.arguments.parameters import Parameters
 
@@ -190,11 +214,12 @@ class Build:
     @cached_property
     def changes(self) -> Table:
         """From the old build to this one."""
-        from inspector.core.analysis import diff
+        from inspector.core.analysis.changes import diff
+        from inspector.core.analysis.changes.pairs import changed_pairs
 
         assert self.old
-        pairs = diff.changed_pairs(self.old.compiled, self.compiled)
-        table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair if row))
+        pairs = changed_pairs(self.old.compiled, self.compiled, self.named)
+        table = diff.diff(pairs, self.named(row.symbol for pair in pairs for row in pair[:2] if row))
         if self.old.shows_links and self.shows_links:
             table = diff.with_missing(table, self.old.missing_search.identities(), self.missing_search.identities())
         return table

@@ -1,21 +1,23 @@
 """Holds a build to its limits. What could not be seen is reported, and never passes."""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
-from operator import attrgetter
 from typing import Any, NamedTuple
 
-from inspector.core.analysis.diff import changed_pairs
+from inspector.core.analysis.changes.pairs import Pair
 from inspector.core.analysis.kernels import Merged
-from inspector.core.analysis.occupancy.table import Kernel, occupancy
+from inspector.core.analysis.occupancy.table import occupancy_of
 from inspector.core.analysis.rules import Rules
 from inspector.core.loading.naming import Names
 from inspector.core.model.figures import BY_LIMIT, FIGURES, UNDETERMINED_STACK, Function, comparable, value_of
 from inspector.core.model.phrases import counted
+from inspector.core.model.records import Source
 from inspector.core.names.spelling import stable_symbol
 from inspector.core.table.table import Table
 
-COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family")
+COLUMNS = ("rule", "name", "arch", "value", "limit", "symbol", "family", "message", "binary")
+Figures = tuple[float | None, int | None]  # a value and its limit
 
 
 class Verdict(NamedTuple):
@@ -35,10 +37,21 @@ class Checker:
     def _limits_of(self, row: Function) -> dict[str, int] | None:
         return self._limits(self._names.family[row.symbol], row.arch)
 
-    def _violation(self, rule: str, symbol: str, arch: str | None, value: float | None, limit: int | None) -> None:
-        self._violations.append(
-            (rule, self._names.name[symbol], arch, value, limit, symbol, self._names.family[symbol])
-        )
+    def _violation(
+        self,
+        rule: str,
+        symbol: str,
+        arch: str | None,
+        why: str,
+        figures: Figures = (None, None),
+        binary: str | None = None,
+    ) -> None:
+        name = self._names.name[symbol]
+        message = f"{name}{f' on {arch}' if arch else ''} {why}."
+        self._violations.append((rule, name, arch, *figures, symbol, self._names.family[symbol], message, binary))
+
+    def _of_whole(self, rule: str, binary: str, arch: str | None, why: str, figures: Figures = (None, None)) -> None:
+        self._violations.append((rule, binary, arch, *figures, None, None, f"{binary} {why}.", binary))
 
     def _unseen(self, rule: str, row: Function, why: str | None = None) -> None:
         key = rule, why or row.note or "the input does not state it"
@@ -50,19 +63,23 @@ class Checker:
             for rule, limit in (self._limits_of(row) or {}).items():
                 value = _value(rule, row, limit)
                 if value is not None and (value < limit if rule.startswith("min-") else value > limit):
-                    self._violation(rule, row.symbol, row.arch, value, limit)
+                    figure = FIGURES[BY_LIMIT[rule]]
+                    why = f"breaks {rule}: {value:,} {figure.unit}, against a limit of {limit:,}"
+                    self._violation(rule, row.symbol, row.arch, why, (value, limit), row.binary)
                 # A callee's registers and stack are counted in those of its kernel.
                 elif value is None and (row.kind != "device" or "spill" in rule):
                     self._unseen(rule, row, _why_unknown(rule, row))
 
-    def baseline(self, old: Merged, new: Merged) -> None:
-        for before, after in changed_pairs(old, new):
+    def baseline(self, old: Merged, new: Merged, pairs: list[Pair]) -> None:
+        for before, after, _ in pairs:
             limits = self._limits_of(after) if after else None
             if after is None or limits is None:
                 continue
             was, now = comparable(before, after, "spills") if before else (0, value_of(after, "spills"))
             if was is not None and now is not None and now > was:
-                self._violation("baseline", after.symbol, after.arch, now, was)
+                self._violation(
+                    "baseline", after.symbol, after.arch, f"spills {now:,}, up from {was:,}", (now, was), after.binary
+                )
         unknown_before = {(stable_symbol(row.symbol), row.arch) for row in old.rows if value_of(row, "spills") is None}
         for row in new.rows:
             now = value_of(row, "spills")
@@ -73,21 +90,67 @@ class Checker:
             elif unknown_before & {(stable_symbol(row.symbol), arch) for arch in (row.arch, None)}:
                 self._unseen("baseline", row, "the baseline does not state what they were; save a new one")
 
+    def lost_architectures(self, lost: list[tuple[str, str]]) -> None:
+        """Each with its binary."""
+        for binary, arch in lost:
+            if self._limits("", arch) is not None:
+                self._of_whole("baseline", binary, arch, f"has lost its code for {arch}")
+
+    def same_code(self, old: Merged, new: Merged, pairs: list[Pair]) -> None:
+        for pair in pairs:
+            row = pair.new or pair.old
+            if row and pair.change != "renamed" and self._limits_of(row) is not None:
+                why = "has other code" if pair.change == "changed" else f"was {pair.change}"
+                self._violation("same-code", row.symbol, row.arch, why, binary=row.binary)
+        for side, rows in (("baseline", old.rows), ("input", new.rows)):
+            for row in rows if None in rows.column("code_hash") else ():
+                if row.code_hash is None and self._limits_of(row) is not None:
+                    self._unseen("same-code", row, f"the {side} does not show it, as a binary or a new snapshot would")
+
+    def runs_on(self, gpu: str, compat: Table) -> None:
+        reasons = {"none": "has no kernel image", "stub": "is a stub: its body was compiled out"}
+        unknown = 0
+        for symbol, family, status, binary in compat.fields("symbol", "family", "status", "binary"):
+            if status in (*reasons, None) and self._limits(family, gpu) is not None:
+                if status:
+                    self._violation("gpu", symbol, gpu, reasons[status], binary=binary)
+                unknown += status is None
+        if unknown:
+            self.blind_spots.append(
+                f"gpu: {gpu} is unknown for {counted(unknown, 'kernel')}: a log or snapshot lists no PTX"
+            )
+        if not len(compat):
+            self.blind_spots.append("gpu: no kernels were found")
+
+    def sizes(self, sources: Sequence[Source], limit: int) -> None:
+        binaries = [source for source in sources if source.is_binary]
+        for source in binaries:
+            if source.size > limit:
+                self._of_whole(
+                    "max-size", source.label, None, f"has {source.size:,} bytes, over {limit:,}", (source.size, limit)
+                )
+        if not binaries:
+            self.blind_spots.append("max-size: no binary was given")
+
     def missing(self, missing: Table, unchecked: Table) -> None:
         for row in missing:
             if self._limits(row["family"], None) is not None:
-                self._violation("no-missing", row["symbol"], None, None, None)
+                self._violation("no-missing", row["symbol"], None, "is missing")
         reasons = Counter(row["detail"] for row in unchecked if self._limits(row["family"], None) is not None)
         self.blind_spots += [f"no-missing: {count:,} symbols are unchecked. {why}" for why, count in reasons.items()]
 
     def verdict(self) -> Verdict:
         unknown = [
-            f"{rule}: {FIGURES[BY_LIMIT.get(rule, 'spills')].words[-1]} unknown for {counted(count, 'function')}, "
+            f"{rule}: {_subject(rule)} unknown for {counted(count, 'function')}, "
             f"such as {self._examples[rule, why]}: {why}"
             for (rule, why), count in self._unknown.items()
         ]
         rows = sorted(self._violations, key=lambda row: (row[0], -abs((row[4] or 0) - (row[3] or 0)), row[1]))
         return Verdict(Table.of(COLUMNS, rows), self.blind_spots + unknown)
+
+
+def _subject(rule: str) -> str:
+    return "code" if rule == "same-code" else FIGURES[BY_LIMIT.get(rule, "spills")].words[-1]
 
 
 def _why_unknown(rule: str, row: Function) -> str | None:
@@ -99,7 +162,7 @@ def _why_unknown(rule: str, row: Function) -> str | None:
 def _value(rule: str, row: Function, limit: int) -> float | None:
     """What a limit is held against. It is None if the input does not show whether the limit is kept."""
     if rule == "min-occupancy":
-        return _occupancy(_as_kernel(row))
+        return occupancy_of(row)
     if rule == "max-stack-bytes":
         if row.note == UNDETERMINED_STACK and (row.stack_bytes or 0) <= limit:  # Its own frame is only a lower bound.
             return None
@@ -111,11 +174,3 @@ def _value(rule: str, row: Function, limit: int) -> float | None:
     if rule == "max-loop-spill-bytes" and value is None and spills is not None and spills <= (0 if is_amd else limit):
         return spills  # It keeps the limit even if all its spills are in loops.
     return value
-
-
-_as_kernel = attrgetter(*Kernel._fields)
-
-
-@cache
-def _occupancy(fields: tuple[Any, ...]) -> float | None:
-    return occupancy(Kernel._make(fields)).occupancy

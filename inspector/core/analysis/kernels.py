@@ -112,6 +112,7 @@ def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | No
     lists = {name: list(rows.column(name)) for name in changing}
     members, lines, hashes = (lists.get(name) or [None] * len(rows) for name in ("member", "log_line", "code_hash"))
     counted = [lists[name] for name in _ADDED_UP if name in lists]
+    others: dict[int, dict[str, None]] = {}
     variants: dict[int, set[str | None]] = {}
     is_logged = logs.copy()
     holders: dict[int, list[str]] = {}
@@ -119,6 +120,8 @@ def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | No
         is_kept[index] = False
         if sources[index] != sources[first]:
             holders.setdefault(first, list(sources[first])).extend(sources[index])
+        if members[index] != members[first] and members[index]:
+            others.setdefault(first, {})[members[index]] = None
         if hashes[index] != hashes[first]:
             variants.setdefault(first, {hashes[first]}).add(hashes[index])
         if logs[index] and not logs[first]:
@@ -135,6 +138,10 @@ def _without_repeats(rows: Functions, sources: list[Labels], logs: list[str | No
         sources[first] = tuple(dict.fromkeys(labels))
     for first, different in variants.items():
         hashes[first] = _joint_hash(different)
+    if others:
+        lists["other_members"] = [None] * len(rows)
+    for first, names in others.items():
+        lists["other_members"][first] = SOURCE_SEPARATOR.join(names)
     rows.stored.update(lists)
     rows.coded(*rows.stored)
     return Merged(rows, coded(sources), coded(logs)).take(Choice.where(is_kept))

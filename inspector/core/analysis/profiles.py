@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from inspector.core.analysis.kernels import Merged
 from inspector.core.loading.naming import Names
-from inspector.core.model.arch import natural
 from inspector.core.model.figures import PROFILED, Function
 from inspector.core.model.functions import Functions
-from inspector.core.model.gpus import runs_on
+from inspector.core.model.gpus import preference, runs_on
 from inspector.core.model.records import Launches, Source
 from inspector.core.names.profiled import Matcher
 from inspector.core.table.columns import plain
@@ -36,7 +35,7 @@ class _Profiled:
             return rows
         for status in ("native", "jit"):
             if usable := [self._archs[at] for at in rows if runs_on(self._archs[at] or "", gpu) == status]:
-                return [at for at in rows if self._archs[at] == max(usable, key=natural)]
+                return [at for at in rows if self._archs[at] == max(usable, key=preference)]
         return [at for at in rows if self._archs[at] is None]
 
     def rows_for(self, gpu: str | None) -> list[int]:

@@ -12,7 +12,7 @@ from inspector.core.model.records import Wanted
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part
 
-_OWN_ENDINGS = ".csv", ".json", ".md", ".svg"
+_OWN_ENDINGS = ".csv", ".json", ".md", ".sarif", ".svg"
 _partial_files: set[str] = set()
 
 

@@ -12,13 +12,14 @@ from inspector.core.table.table import Rows, Table
 _HEADINGS = {
     "blocks_per_sm": "blocks", "block_size": "block", "block_shared_bytes": "shared",
     "registers_fewer": "regs fewer", "next_occupancy": "gives",
+    "delta_occupancy": "Δ occupancy", "min_driver": "driver",
     "title": "parameter", "label": "value", "argument": "arg",
-    "verdict": "cause", "percent": "%", "file_bytes": "bytes", "spills_unknown": "unknown",
+    "verdict": "cause", "percent": "%", "file_bytes": "file bytes", "spills_unknown": "unknown",
     **{column: figure.heading for column, figure in FIGURES.items()},
     **{delta: f"Δ {FIGURES[column].heading}" for delta, column in DELTAS.items()},
 }  # fmt: skip
 _LINE_NUMBERS = "line", "log_line"
-_QUIET_IF_SAME = ("source", "kind", "member", "side")
+_QUIET_IF_SAME = ("binary", "source", "kind", "member", "side")
 _NARROWEST = 24  # a column is never squeezed below this
 _WIDEST_PADDING = 200
 _MARKDOWN_ROWS = 20
@@ -44,7 +45,7 @@ def cell(value: Any, column: str = "") -> str:
         return UNKNOWN
     if column in _LINE_NUMBERS:
         return str(value)
-    return f"{value:+,}" if value and column in DELTAS else f"{value:,}"
+    return f"{value:+,}" if value and column.startswith("delta_") else f"{value:,}"
 
 
 def elided(text: str, width: int) -> str:
@@ -59,7 +60,7 @@ def for_people(table: AnyRows, shown: Sequence[str]) -> AnyRows:
 
     def is_quiet(name: str) -> bool:
         values = table.occurring(name)
-        if name in DELTAS:
+        if name.startswith("delta_") or name == "renamed":
             return not any(values)
         if name == "copies":
             return set(values) == {1}

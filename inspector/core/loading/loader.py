@@ -128,12 +128,20 @@ def _failed(problem: str) -> tuple[Findings, list[jobs.Batch]]:
     return findings, []
 
 
+def _add_binaries(findings: Findings) -> None:
+    """A package is many binaries, whose rows stay apart. Its logs are none of them."""
+    binary_of, rows = findings.binary_finder(), findings.functions
+    rows.stored["binary"] = [None if line else binary_of(member) for member, line in rows.fields("member", "log_line")]
+
+
 def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]) -> list[Source]:
     sources = []
     for item, pieces in zip(items, gathered, strict=True):
         findings = _failed(item.problem)[0] if item.problem else Findings()
         for position in sorted(pieces):
             findings.extend(pieces[position])
+        if findings.packed and "member" in findings.functions.stored:
+            _add_binaries(findings)
         source = Source(item.label, item.path, item.size, findings, item.incidental)
         # A package that came with a folder and holds nothing of interest is no source.
         if (source.contents if item.incidental else findings.formats) or findings.problems or findings.unseen:

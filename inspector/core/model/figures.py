@@ -111,10 +111,12 @@ class Function(NamedTuple):
     stages: Annotated[Number, Figure("Triton's stages", "stages", "stages", ("stages",), Shown.TABLE)] = None
     code_hash: str | None = None  # of what it does: its code, its constants and what it calls
     body: str | None = None  # of a kernel: "code", "empty", or "trap" if it only complains or aborts
+    binary: str | None = None  # the member of a package that holds it
     note: str | None = None  # why a figure is unknown
     # The fields from here on say where the function was found; repeats may differ in them.
     copies: Annotated[int, Figure("Functions", "functions", "copies", ("copies",), _LISTED, "total", False)] = 1
     member: str | None = None
+    other_members: str | None = None  # that hold repeats
     log_line: int | None = None
     image_offset: int | None = None  # in its file, so that the image can be read again by itself
     size_bytes: Annotated[Number, Figure(  # with its metadata and constants, over all copies

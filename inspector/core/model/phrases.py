@@ -10,6 +10,12 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {plural}"
 
 
+def byte_size(size: float) -> str:
+    power = sum(abs(size) >= 1000 * 1024**step for step in range(3))
+    value = size / 1024**power
+    return f"{value:,.{int(power > 0 and abs(value) < 100)}f} {('B', 'KiB', 'MiB', 'GiB')[power]}"
+
+
 def first_of(texts: Sequence[str], most: int, rest: str = "and {:,} more") -> list[str]:
     """At most so many texts, and then one that counts the others."""
     if len(texts) <= most:

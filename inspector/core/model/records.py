@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
+from functools import cache
 from typing import Any, NamedTuple
 
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.labels import Label
+
+
+class Edit(NamedTuple):
+    """A change to one device image, whose effect on its size is to be measured."""
+
+    dropped: frozenset[str] = frozenset()  # symbols
+    without_lines: bool = False
+    compressed: bool = False  # as by --compress-mode=size
 
 
 class Wanted(NamedTuple):
@@ -22,6 +31,9 @@ class Wanted(NamedTuple):
     ptx: bool = False
     spill_lines: bool = False
     loops: bool = False
+    gpu: str | None = None  # Only what decides whether the kernels run on this one need be read.
+    host_symbols: bool = False  # with their sizes
+    trials: Mapping[tuple[str | None, int], Sequence[Edit]] | None = None  # by member and offset: only these are made
     declarations: bool = False  # the source files and templates that debug information names
     code: bool = False  # the images and outlines of the functions that `only` names
     only: frozenset[tuple[str, str | None]] | None = None  # symbols and architectures, for spill lines and code
@@ -148,6 +160,73 @@ class Extents(dict[Extent, list[int]]):
             self.add(extent, *total)
 
 
+class Payload(NamedTuple):
+    """One device image as it lies in its file."""
+
+    member: str | None
+    offset: int
+    container: int  # the offset of the fat binary or bundle entry that holds it
+    arch: str
+    size: int
+    stored: int  # with its header
+    method: str | None  # of compression
+    is_leftover: bool = False  # input to a device link that has been done
+
+
+class Measured(NamedTuple):
+    """What some bytes take in a zip file and, for each edit of an image, its stored and its zipped bytes after it."""
+
+    member: str | None
+    offset: int
+    zipped: int
+    outcomes: Sequence[tuple[int, int]] = ()
+
+
+class HostSection(NamedTuple):
+    member: str | None
+    offset: int
+    size: int
+    category: str
+    end_address: int  # in memory; 0 unless it is a loaded part of a linked file
+
+
+class HostSymbols(NamedTuple):
+    """Those that take most room, in parallel lists."""
+
+    member: str | None
+    names: list[str]
+    categories: list[str]
+    sizes: list[int]
+    entry_sizes: list[int]  # in the symbol and string tables
+
+
+class Packed(NamedTuple):
+    """A member of a wheel, a zip file or a tar file."""
+
+    member: str
+    size: int
+    zipped: int | None = None
+
+
+class PortableKernel(NamedTuple):
+    """One that the driver has yet to compile: PTX or SPIR-V."""
+
+    symbol: str
+    arch: str
+    member: str | None
+    body: str | None = None
+    offset: int | None = None  # of its image
+
+
+class Requirement(NamedTuple):
+    """Some images need a driver for this release of CUDA, such as 124 for 12.4."""
+
+    member: str | None
+    arch: str
+    cuda: int
+    reason: str
+
+
 class SpillLine(NamedTuple):
     symbol: str
     arch: str
@@ -240,7 +319,13 @@ class Findings:
         self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
         self.extents = Extents()
         self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
-        self.ptx_kernels: list[tuple[str, str]] = []  # symbol, virtual architecture
+        self.ptx_kernels: list[PortableKernel] = []
+        self.requirements: list[Requirement] = []
+        self.packed: list[Packed] = []
+        self.payloads: list[Payload] = []
+        self.measured: list[Measured] = []
+        self.host_sections: list[HostSection] = []
+        self.host_symbols: list[HostSymbols] = []
         self.spill_lines: list[tuple[SpillLine, ...]] = []  # one tuple for each copy of a function
         self.calls: list[tuple[str, str, str]] = []  # caller, architecture, and a callee that spills
         self.code: list[Code] = []
@@ -257,6 +342,18 @@ class Findings:
     def extend(self, other: Findings) -> None:
         for field, values in vars(other).items():
             getattr(self, field).extend(values)
+
+    def binary_finder(self) -> Callable[[str | None], str | None]:
+        """Gives the innermost member of a package that is, or holds, a member."""
+        packed = {one.member for one in self.packed}
+
+        @cache
+        def binary_of(member: str | None) -> str | None:
+            while member and member not in packed:
+                member = member.rpartition("/")[0]
+            return member or None
+
+        return binary_of
 
 
 class Source(NamedTuple):

@@ -20,14 +20,13 @@ Value = TypeVar("Value")
 
 
 class Option(NamedTuple):
-    """The type of its default is its own: a flag, a text, or a whole number, which may be None."""
+    """The type of its default is its own: a flag, a text, a tuple of texts, or a whole number, which may be None."""
 
     default: Any
     help: str
     metavar: str | None = None
     choices: Mapping[str, str] | None = None  # with their titles in the window
     is_view: bool = False  # It chooses what the answer shows, and excludes the other options that do.
-    is_required: bool = False
 
 
 def option(
@@ -37,10 +36,9 @@ def option(
     metavar: str | None = None,
     choices: Mapping[str, str] | None = None,
     is_view: bool = False,
-    is_required: bool = False,
 ) -> Value:
     """Declares a field of a question. To a type checker it is its default, as `dataclasses.field` is."""
-    return Option(default, help, metavar, choices, is_view, is_required)  # type: ignore[return-value]
+    return Option(default, help, metavar, choices, is_view)  # type: ignore[return-value]
 
 
 class Answer(NamedTuple):
@@ -50,7 +48,9 @@ class Answer(NamedTuple):
     empty: str = ""  # It takes the conclusion's place when there is no content.
     notes: Sequence[str] = ()
     private: Sequence[str] = ()  # columns that only our own views use
-    layout: Literal["columns", "records", "groups", "grid", "findings", "code"] = "columns"
+    layout: Literal["columns", "records", "groups", "grid", "findings", "code", "side by side", "matrix", "cuts"] = (
+        "columns"
+    )
     appendix: tuple[str, Table] | None = None
     status: int = 0  # the command's exit status, if all input could be read
     gaps: Sequence[Unseen] = ()  # what could not be read, or was not
@@ -121,6 +121,7 @@ class Question(_Options):
     follows_links: ClassVar[bool] = False  # whether it looks for the libraries that its inputs depend on
     compares: ClassVar[bool] = False  # whether its inputs are an old and a new build
     reads_selectively: ClassVar[bool] = False  # whether the images that its filter excludes can be left unread
+    formats: ClassVar[tuple[str, ...]] = "table", "csv", "json", "markdown"
     makes_snapshots: ClassVar[bool] = False  # whether its JSON opens again as an input
 
     @classmethod

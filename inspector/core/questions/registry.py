@@ -16,6 +16,7 @@ COMMANDS = (
     "missing",
     "occupancy",
     "sizes",
+    "savings",
     "compat",
     "diff",
     "check",

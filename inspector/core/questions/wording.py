@@ -50,7 +50,10 @@ def briefly(gaps: Sequence[Unseen]) -> list[str]:
 
 def qualified(conclusion: str, gaps: Sequence[Unseen]) -> str:
     """A conclusion holds only for what was seen."""
-    return f"{conclusion} This leaves out {counted(len(gaps), 'part')} that could not be read." if gaps else conclusion
+    if not gaps:
+        return conclusion
+    first, *others = conclusion.split("\n")
+    return "\n".join([f"{first} This leaves out {counted(len(gaps), 'part')} that could not be read.", *others])
 
 
 def flaw(build: Build, as_snapshot: bool = False) -> str | None:

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple, TypeVar
 
 from inspector.core.model import limits
 from inspector.core.model.errors import EXPECTED, InputError, decoding, describe
-from inspector.core.model.records import Content, Findings, Format, Unseen, Wanted
+from inspector.core.model.records import Content, Findings, Format, Packed, Requirement, Unseen, Wanted
 from inspector.core.readers.span import Span
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
@@ -107,6 +107,16 @@ class Reading:
         if arch not in self.findings.skipped:
             self.findings.skipped.append(arch)
         return True
+
+    def holds(self, name: str, size: int, zipped: int | None = None) -> None:
+        """A package has this member."""
+        self.findings.members.append(name)
+        self.findings.packed.append(Packed("/".join(filter(None, (self.member, name))), size, zipped))
+
+    def requires(self, arch: str, cuda: int, reason: str) -> None:
+        requirement = Requirement(self.member, arch, cuda, reason)
+        if self.wanted.ptx and requirement not in self.findings.requirements[-40:]:
+            self.findings.requirements.append(requirement)
 
     def has_debug_info(self, arch: str | None) -> None:
         if arch not in self.findings.debugged:

@@ -154,6 +154,12 @@ def plain(column: Column) -> Sequence[Any]:
     return picked(column.values, column.codes) if isinstance(column, Coded) else column
 
 
+def value_at(column: Column, index: int) -> Any:
+    if isinstance(column, Coded):
+        return column.values[column.codes[index]]
+    return None if isinstance(column, array) and column[index] == UNKNOWN else column[index]
+
+
 def of_figures(figures: NDArray[np.int64]) -> Column:
     """A negative number is an unknown figure. Only damaged code has figures that are too large to be packed."""
     import numpy as np

@@ -8,7 +8,7 @@ from inspector.core.model.figures import BY_WORD, FIGURES
 from inspector.core.model.patterns import Lazy
 from inspector.core.table import regex
 
-LABELS = ("arch", "kind", "source", "member", "family", "cause", "status", "change", "body", "cap_reason")
+LABELS = ("arch", "kind", "source", "member", "binary", "family", "cause", "status", "change", "body", "cap_reason")
 EXAMPLES = {
     "gemm float": "names with both words",
     "-cutlass": "without this word",

@@ -125,8 +125,8 @@ class Searchable:
                 return np.asarray(np.isnan(values) ^ (term.text == "!="))
             return np.asarray(_COMPARE[term.text](values, term.number) & ~np.isnan(values))
         if term.kind == "label":
-            distinct, codes = self.labels(term.field)
-            return np.array(list(map(Label(term.field, term.text).admits, distinct)), bool)[codes]
+            found = self._has_label(term, term.field)
+            return found | self._has_label(term, "other_members") if term.field == "member" else found
         if term.kind == "argument":
             return self._has_argument(term, among)
         found = self.names.found(term, among)
@@ -134,6 +134,10 @@ class Searchable:
         if term.text.lower().lstrip("^").startswith(("_z", "__z", "?", "__nv")):
             found = found | self._symbols.found(term, among)
         return found
+
+    def _has_label(self, term: Term, column: str) -> Mask:
+        distinct, codes = self.labels(column)
+        return np.array(list(map(Label(term.field, term.text).admits, distinct)), bool)[codes]
 
     def _has_argument(self, term: Term, among: Mask) -> Mask:
         """Only the names that earlier terms have left are taken apart."""

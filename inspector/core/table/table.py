@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, overload
 
-from inspector.core.table.columns import Choice, Column, occurring, plain
+from inspector.core.table.columns import Choice, Column, occurring, plain, value_at
 
 if TYPE_CHECKING:
     from inspector.core.table.search import FunctionTables, Searchable
 
 Row = dict[str, Any]
+_PRINTED_ROWS = 20
 _BLOCK_ROWS = 500  # few enough for the processor's cache
 
 
@@ -72,8 +73,21 @@ class Table:
     def __iter__(self) -> Iterator[Row]:
         return (dict(zip(self.stored, values, strict=True)) for values in self.fields(*self.stored))
 
-    def __getitem__(self, index: int) -> Row:
-        return {name: values[index] for name, values in self.columns.items()}
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Table: ...
+
+    def __getitem__(self, index: int | slice) -> Row | Table:
+        if isinstance(index, slice):
+            return self.take(range(len(self))[index])
+        return {name: value_at(column, index) for name, column in self.stored.items()}
+
+    def __repr__(self) -> str:
+        """Its first rows, one a line."""
+        lines = [f"<table of {len(self):,} rows>", *map(repr, self[:_PRINTED_ROWS])]
+        return "\n".join(lines + (["..."] if len(self) > _PRINTED_ROWS else []))
 
     def take(self, indexes: Sequence[int]) -> Table:
         return Table(dict(zip(self.stored, map(Choice(indexes), self.stored.values()), strict=True)))

@@ -10,14 +10,14 @@ from inspector.core.export import text
 from inspector.core.export.cells import printable
 from inspector.core.model.address import DEVICE, HOST, Address
 from inspector.core.model.figures import SPILLS, Shown, shown_in
-from inspector.core.model.phrases import counted, first_of
+from inspector.core.model.phrases import byte_size, counted, first_of
 from inspector.core.names.layout import difference, folded
 from inspector.core.names.spelling import brief
 from inspector.core.questions.diff import in_words
 from inspector.core.table.table import Table
 from inspector.engine.index import BuildIndex
 from inspector.engine.messages import Block, Details, Runs
-from inspector.engine.views.outlines import byte_size, shown
+from inspector.engine.views.outlines import shown
 
 _FIGURES = ("arch", *shown_in(Shown.TABLE))
 _MOST_ROWS = 40

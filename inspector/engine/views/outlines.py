@@ -17,7 +17,7 @@ from inspector.core.export.cells import printable
 from inspector.core.export.text import elided
 from inspector.core.model.address import DEVICE, HOST, MISSING, Address
 from inspector.core.model.figures import FIGURES
-from inspector.core.model.phrases import counted
+from inspector.core.model.phrases import byte_size, counted
 from inspector.core.names.spelling import brief
 from inspector.core.names.structure import scopes_of
 from inspector.core.questions import wording
@@ -34,12 +34,6 @@ _MOST_ROWS = 800
 
 def shown(text: str, width: int = 300) -> str:
     return printable(elided(text, width))
-
-
-def byte_size(size: float) -> str:
-    power = sum(size >= 1000 * 1024**step for step in range(3))
-    value = size / 1024**power
-    return f"{value:,.{int(power > 0 and value < 100)}f} {('B', 'KiB', 'MiB', 'GiB')[power]}"
 
 
 class TreeOutline:

@@ -1,6 +1,8 @@
 """Reads functions' images again, and lists them beside their source."""
 
 import os
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -88,6 +90,20 @@ def listing(found: Found) -> Listing:
     if instructions and not files:
         notes.append(NO_LINES)
     return Listing(instructions, facts, files, notes)
+
+
+def telling_line(found: Found) -> tuple[str, int] | None:
+    """The source line that spills most, or else the function's first."""
+    code = found.code
+    rows = [row for row in code.lines if row[0] < code.end and row[2]]
+    if not rows:
+        return None
+    starts, spilled = [row[0] for row in rows], Counter[tuple[str, int]]()
+    for offset, kind, width in code.marks:
+        if kind in SPILL_MARKS:
+            spilled[rows[max(bisect_right(starts, offset) - 1, 0)][1:]] += width
+    file, line = max(spilled, key=spilled.__getitem__, default=rows[max(bisect_right(starts, code.start) - 1, 0)][1:])
+    return source_file(file, found.path, None).path, line
 
 
 def spill_lines_of(found: Found) -> tuple[SpillLine, ...]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
-from inspector.core.analysis.compat import available
+from inspector.core.analysis.compat import binaries
 from inspector.core.analysis.missing.units import having
 from inspector.core.loading.naming import Names
 from inspector.core.model import records
@@ -38,7 +38,10 @@ def hints(sources: Sequence[Source], names: Names, missing: Table) -> Table:
         families: dict[str, list[str]] = {}
         for symbol in sorted(templates(source)):
             families.setdefault(names.family[symbol], []).append(symbol)
-        archs = available([source])[source.label]
+        archs: dict[str, set[str | None]] = {}
+        for binary in binaries([source]):
+            for symbol, images in binary.kernels.items():
+                archs.setdefault(symbol, set()).update(arch for arch, _ in images)
         holes: dict[tuple[tuple[str, ...], str], list[str]] = {}
         for family, symbols in sorted(families.items()):
             if not family.startswith(("std::", "__gnu_cxx::")):

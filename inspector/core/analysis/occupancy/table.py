@@ -1,11 +1,13 @@
 """The occupancy of each kernel in a table."""
 
-from typing import NamedTuple
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from inspector.core.analysis.occupancy import amd, nvidia
 from inspector.core.analysis.occupancy.fit import Demand, Fit
 from inspector.core.model.errors import InputError
-from inspector.core.model.figures import WHOLE_SPILLS
+from inspector.core.model.figures import WHOLE_SPILLS, Function
 from inspector.core.table.table import Table
 
 MOST_THREADS = 1024
@@ -93,6 +95,19 @@ def occupancy(kernel: Kernel, block_size: int | None = None, dynamic_shared_byte
             if better and better.warps > fit.warps:
                 return result._replace(registers_fewer=demand.registers - registers, next_occupancy=better.percent)
     return result
+
+
+_fields_of = attrgetter(*Kernel._fields)
+
+
+def occupancy_of(row: Function) -> float | None:
+    """At its own block size."""
+    return _percent(_fields_of(row))
+
+
+@lru_cache(1 << 14)
+def _percent(fields: tuple[Any, ...]) -> float | None:
+    return occupancy(Kernel._make(fields)).occupancy
 
 
 def with_occupancy(functions: Table, block_size: int | None, dynamic_shared_bytes: int = 0) -> Table:

@@ -3,8 +3,9 @@
 import re
 
 from inspector.core.model.errors import InputError
+from inspector.core.model.records import Measured, Payload
 from inspector.core.readers.containers.compression import buffer, decompress
-from inspector.core.readers.device import amdgpu
+from inspector.core.readers.device import amdgpu, spirv
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 
@@ -85,10 +86,23 @@ def read_image(reading: Reading) -> None:
 
 def _read_code(reading: Reading, image: Span, target: str, stored: int) -> None:
     processor = _PROCESSOR.search(target)
-    arch = processor[1] if processor else target
+    arch = processor[1] if processor else spirv.ARCH if target.endswith(spirv.ARCH) else target
     if reading.skips(arch):
         return
-    if image.head(2) == b"BC":
+    is_packed = stored != image.size
+    if reading.wanted.sizes:
+        place = (reading.span if is_packed else image).offset
+        reading.findings.payloads.append(
+            Payload(reading.member, place, place, arch, image.size, stored, "zstd" if is_packed else None)
+        )
+    if reading.wanted.trials is not None:
+        from inspector.core.readers.device.trials import zipped_size
+
+        if not is_packed:
+            reading.findings.measured.append(Measured(reading.member, image.offset, zipped_size(image)))
+    elif image.head(4) == spirv.MAGIC:
+        spirv.read_image(reading, image, stored)
+    elif image.head(2) == b"BC":
         note_bitcode(reading, arch, image.size, stored)
     elif arch.startswith("gfx") and image.head(4) != b"!<ar":
         with reading.surviving(f"the {arch} code object"):

@@ -4,9 +4,9 @@ from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
-from inspector.core.model import limits
+from inspector.core.model import drivers, limits
 from inspector.core.model.errors import InputError
-from inspector.core.model.records import Wanted
+from inspector.core.model.records import Measured, Payload, Wanted
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device import cubin, ptx
 from inspector.core.readers.device.images import Image
@@ -16,7 +16,7 @@ from inspector.core.readers.span import Span
 
 _MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"  # with version 1 and the header's size
 _PTX, _CUBIN, _LTO_IR, _CONCATENATED = 1, 2, 8, 0x100
-_ENTRY_HEADER = "<H2xIQI8xI8xQ8xQ"  # kind, header size, stored size, packed size, SM, flags and size
+_ENTRY_HEADER = "<H2xIQI4xII8xQ8xQ"  # kind, header size, stored size, packed size, version, SM, flags and size
 _ENTRY_VERSION = b"\1\1"
 _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
@@ -94,19 +94,24 @@ def _read_container(
     entries: list[_Fields] = []
     with reading.surviving():
         while offset < end:
-            kind, header, stored, packed, sm, flags, size = span.unpack(_ENTRY_HEADER, offset, "an image header")
+            kind, header, stored, packed, version, sm, flags, size = span.unpack(
+                _ENTRY_HEADER, offset, "an image header"
+            )
             if header < 64 or offset + header + stored > end:
                 raise InputError(f"damaged: the image header at byte {span.offset + offset:,} has impossible sizes")
             arch, method = _target(kind, sm, flags)
             span.check(offset + header, stored, f"the {arch} image")
             size, packed = (size, min(packed, stored)) if method else (stored, stored)
             entry = span.offset + offset + header, stored, size, kind, arch, method, packed, None
+            known = len(entries)
             if kind == _CONCATENATED:
                 entries += _concatenated(span.part(offset, header, "an image header"), entry)
             else:
                 entries.append(entry)
             is_first = offset == start + 16  # The container's own header counts with it.
             reading.extent(_HEADERS, entries[-1][4], header + 16 if is_first else header)
+            if reading.wanted.ptx or reading.wanted.sizes:
+                _describe(reading, entries[known:], span.offset + start, header, version, not listed)
             offset += header + stored
     has_machine_code = any(entry[3] == _CUBIN for entry in entries)
     for entry in entries:
@@ -123,6 +128,21 @@ def _read_container(
     return end
 
 
+def _describe(
+    reading: Reading, entries: list[_Fields], container: int, header: int, version: int, is_leftover: bool
+) -> None:
+    """The images under one header, and the drivers that they need."""
+    for offset, stored, size, kind, arch, method, *_ in entries:
+        share = stored + header // len(entries)
+        reading.findings.payloads.append(
+            Payload(reading.member, offset, container, arch, size, share, method, is_leftover)
+        )
+        if kind == _PTX and len(entries) == 1:
+            reading.requires(arch, *drivers.for_ptx(version >> 16, version & 0xFFFF))
+        if method == "zstd":
+            reading.requires(arch, *drivers.FOR_ZSTD)
+
+
 def _concatenated(header: Span, shared: _Fields) -> list[_Fields]:
     """The images that `nvcc --concat` has compressed as one. Each has a share of the stored bytes.
 
@@ -135,7 +155,7 @@ def _concatenated(header: Span, shared: _Fields) -> list[_Fields]:
     position, start = 72, 0
     for _ in range(header.unpack("<I", 64, "an image header")[0]):
         position = table.find(_ENTRY_VERSION + (start & 0xFFFFFFFF).to_bytes(4, "little"), position + 2) - 2
-        kind, _, size, _, sm, flags, _ = header.unpack(_ENTRY_HEADER, position, "a concatenated image's header")
+        kind, _, size, _, _, sm, flags, _ = header.unpack(_ENTRY_HEADER, position, "a concatenated image's header")
         if not 0 < size <= total - start:
             raise InputError("damaged: a concatenated image lies outside its payload")
         share = stored * (start + size) // total - stored * start // total
@@ -155,6 +175,8 @@ def _note_unread(reading: Reading, kind: int, arch: str, neighbours: list[_Field
 
 
 def _is_needed(wanted: Wanted, kind: int, offset: int, rows: bool, listed: bool) -> bool:
+    if wanted.trials is not None:
+        return True
     if wanted.offsets is not None and offset not in wanted.offsets:
         return False
     if kind == _CUBIN:
@@ -170,6 +192,9 @@ def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
 
 
 def read_run(reading: Reading) -> None:
+    if reading.wanted.trials is not None:
+        _measure(reading)
+        return
     rows_first = sorted(map(_Entry._make, reading.part.detail), key=lambda entry: not entry.listed)
     for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
         entries = list(neighbours)
@@ -178,6 +203,23 @@ def read_run(reading: Reading) -> None:
             for entry in entries:
                 with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
                     _read_images(reading, [entry])
+
+
+def _measure(reading: Reading) -> None:
+    from inspector.core.readers.device import trials
+
+    for entry in map(_Entry._make, reading.part.detail):
+        with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
+            edits = (reading.wanted.trials or {}).get((entry.member, entry.offset), ())
+            stored = reading.span.part(entry.offset - reading.span.offset, entry.stored, "an image")
+            zipped = trials.zipped_size(stored, is_dense=entry.method == "zstd")
+            outcomes = []
+            if edits and entry.kind in (_PTX, _CUBIN) and not entry.within:
+                image = trials.Original(
+                    _unpacked(reading.span, [entry], [0]), entry.arch, entry.method, entry.stored, zipped
+                )
+                outcomes = list(map(image.after, edits))
+            reading.findings.measured.append(Measured(entry.member, entry.offset, zipped, outcomes))
 
 
 def _read_images(reading: Reading, entries: list[_Entry]) -> None:

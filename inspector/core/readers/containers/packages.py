@@ -41,7 +41,7 @@ def read_zip(reading: Reading) -> None:
         limits.check_size("unpacking it", total, reading.part.allowance)
         whole = reading.part
         for info in chosen:
-            reading.findings.members.append(info.filename)
+            reading.holds(info.filename, info.file_size, info.compress_size)
             share = whole.allowance * info.file_size // total
             if info.file_size >= _SHARED_FROM:
                 reader = "containers.packages:read_zip_member"
@@ -135,7 +135,7 @@ def _read_tar_member(reading: Reading, archive: tarfile.TarFile, info: tarfile.T
     assert stream
     if not selection.is_of_interest(info.name, read_packed(stream, formats.HEAD_BYTES)):
         return
-    reading.findings.members.append(info.name)
+    reading.holds(info.name, info.size)
     if info.issparse():  # Its holes are not stored, so it cannot be read in place.
         stream.seek(0)
         reading.unpack(stream, info.name, archive.offset - info.offset_data, incidental=True)

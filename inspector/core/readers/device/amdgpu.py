@@ -72,6 +72,7 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
                 member=reading.member,
                 code_hash=hashes.get(row.symbol),
                 body=_body(row, bodies),
+                image_offset=span.offset if stored == span.size else reading.span.offset,
                 size_bytes=size,
                 stored_bytes=share,
             )

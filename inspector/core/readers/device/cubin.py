@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from inspector.core.model import records
+from inspector.core.model import drivers, records
 from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes, target
 from inspector.core.model.errors import InputError
 from inspector.core.model.functions import Functions
@@ -103,6 +103,14 @@ class _Cubins:
             CallGraph(layout, relocations, spills),
             Loops(images, layout, attributes, relocations, spills, sms),
         )
+        if reading.wanted.ptx:
+            for image, toolkit in set(
+                zip(layout.images.tolist(), attributes.toolkits[layout.texts].tolist(), strict=True)
+            ):
+                if toolkit > 0:
+                    reading.of_member(images.members[image]).requires(
+                        images.archs[image], *drivers.for_machine_code(toolkit)
+                    )
         if reading.wanted.sizes:
             pieces = image_sizes.cubin_pieces(images, layout.by_text)
             of_owners["size_bytes"], of_owners["stored_bytes"] = image_sizes.account(reading, images, pieces, len(sms))

@@ -2,16 +2,18 @@
 
 import math
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import stringzilla
 from xxhash import xxh3_64_hexdigest
 
+from inspector.core.model import drivers
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
-from inspector.core.model.records import Code
+from inspector.core.model.records import Code, PortableKernel
 from inspector.core.readers.device import triton
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
@@ -23,6 +25,12 @@ _DEFINITION = Lazy(
     rb"\s*(?:\(([^()]*+)\))?((?>(?:[^{;]|(?<=\");){0,2000}))\{"
 )
 _THREADS = Lazy(rb"\.(?:max|(req))ntid\s+([\d, ]{1,30})")
+_LONGEST_STUB = 3000  # bytes
+_EFFECT = Lazy(
+    rb"\b(?:st\.(?!param|local)|ld\.(?!param)|(?:atom|red|bar|barrier|cp|tex|sust|membar|fence|nanosleep"
+    rb"|griddepcontrol)\."
+    rb"|bra\b|call\b(?![^;]*(?:vprintf|__assertfail)))"
+)
 _INCIDENTAL = Lazy(rb"\.loc\s[^\n]*|//[^\n]*|\$L__(?:tmp|func_\w+?)\d+:|(?<=\$L__BB)\d+|(?<=__local_depot)\d+")
 
 
@@ -44,6 +52,8 @@ def read(reading: Reading) -> None:
         raise InputError("the PTX has no .target directive")
     code, arch = memoryview(re.sub(rb"//[^\n]*", b"", text)), f"compute_{target[1].decode()}"
     _add_functions(reading, [Text(code, arch, reading.span.size, not triton.is_assembled(reading), reading.member)])
+    if version := re.search(rb"\.version (\d{1,2})\.(\d)", text):
+        reading.requires(arch, *drivers.for_ptx(int(version[1]), int(version[2])))
     reading.image(CATEGORY, arch, reading.span.size, reading.span.size)
 
 
@@ -61,21 +71,43 @@ def _add_functions(reading: Reading, texts: list[Text]) -> None:
             position = -1
             while (position := searchable.find(directive, position + 1)) >= 0:
                 match = _DEFINITION.match(code, position)
+                body = None
                 if match and match[1] == b"entry":
-                    reading.findings.ptx_kernels.append((match[2].decode(), arch))
+                    body = _body(code[match.end() : match.end() + _LONGEST_STUB].tobytes())
+                    reading.findings.ptx_kernels.append(PortableKernel(match[2].decode(), arch, member, body, offset))
                 if not (match and listed):
                     continue
                 end = searchable.find("\n}", match.end())
                 text = code[match.start() : end + 2 if end >= 0 else len(code)].tobytes()
                 if reading.wanted.functions:
                     rows.append(
-                        _function(match, arch, member)._replace(code_hash=_hash(text, match[2]), image_offset=offset)
+                        _function(match, arch, member)._replace(
+                            code_hash=_hash(text, match[2]), body=body, image_offset=offset
+                        )
                     )
                 if reading.wanted.code and (match[2].decode(), arch) in (reading.wanted.only or ()):
                     whole = whole or code.tobytes().rstrip(b"\0")
                     place = match.start(), match.start() + len(text)
                     reading.findings.code.append(Code(match[2].decode(), arch, whole, 0, *place, offset=offset))
     reading.findings.functions.extend(Functions.of(rows))
+
+
+def definitions(code: memoryview) -> Iterator[tuple[str, int, int]]:
+    """Each function's name, and where its text begins and ends."""
+    searchable = stringzilla.Str(code)
+    for directive in (".entry", ".func"):
+        position = -1
+        while (position := searchable.find(directive, position + 1)) >= 0:
+            if (match := _DEFINITION.match(code, position)) and (end := searchable.find("\n}", match.end())) >= 0:
+                yield match[2].decode(), position, end + 2
+
+
+def _body(start: bytes) -> str:
+    """From the beginning of a kernel's text. `bodies.py` does the same for machine code."""
+    text, end, _ = start.partition(b"\n}")
+    if not end or _EFFECT.search(text):
+        return "code"
+    return "trap" if re.search(rb"\b(?:trap|call)\b", text) else "empty"
 
 
 def _hash(text: bytes, name: bytes) -> str:

@@ -1,0 +1,1 @@
+"""What a build would save by each possible cut, without a rebuild."""
