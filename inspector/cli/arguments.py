@@ -19,6 +19,8 @@ examples:
   kinspect build.log build/                  what is worth acting on?
   kinspect spills libfoo.so                  which kernels spill, worst first
   make 2>&1 | kinspect missing --groups -    why does this not link?
+  kinspect arguments libfoo.so               which template argument is to blame?
+  kinspect savings foo.whl                   what can I cut?
   kinspect compat --gpu H100 libfoo.so       will it run?
   kinspect diff old/libfoo.so new/libfoo.so  what changed?
 
@@ -38,6 +40,8 @@ class Invocation(NamedTuple):
     library_folders: list[str]
     format: str
     output: str | None  # None for standard output
+    sort: str = ""  # a column, perhaps with :asc or :desc
+    top: int | None = None
 
 
 def parse(argv: Sequence[str]) -> Invocation:
@@ -73,7 +77,16 @@ def _invocation(command: str, words: list[str]) -> Invocation:
     format_name = given.format or _FORMAT_BY_ENDING.get(os.path.splitext(given.output or "")[1].lower(), "table")
     format_name = format_name if format_name in kind.formats else "table"
     output = None if given.output in ("-", "") else given.output
-    return Invocation(question, files, old, given.library_folder if kind.follows_links else [], format_name, output)
+    return Invocation(
+        question,
+        files,
+        old,
+        given.library_folder if kind.follows_links else [],
+        format_name,
+        output,
+        given.sort,
+        given.top,
+    )
 
 
 def _parser(command: str, kind: type[Question]) -> Parser:
@@ -102,6 +115,12 @@ def _parser(command: str, kind: type[Question]) -> Parser:
             f"--{name.replace('_', '-')}", help=option.help, **_settings(option)
         )
     parser.add_argument("--format", choices=kind.formats, help="default: by the ending of --output, or table")
+    parser.add_argument(
+        "--sort", default="", metavar="COLUMN", help="numbers descend and texts ascend; or add :asc or :desc"
+    )
+    parser.add_argument(
+        "--top", type=_count, metavar="N", help="only the first N rows; 0 is all (default: on a terminal, a screenful)"
+    )
     parser.add_argument("-o", "--output", metavar="FILE", help="write here instead of to standard output")
     return parser
 

@@ -103,21 +103,15 @@ def _side_by_side(table: Table, width: int | None) -> Iterator[str]:
 
 
 def _matrix(table: Table, width: int | None) -> Iterator[str]:
-    """Each verdict in a word, with a star if some kernels are stubs."""
-    cells = {
-        name: [verdict.split()[0] + ("*" if "stubs" in verdict else "") for verdict in table.column(name)]
-        for name in table.names[2:]
-    }
+    cells = {name: list(map(text.short_verdict, table.column(name))) for name in table.names[2:]}
     names = [os.path.basename(name) for name in table.column("binary")]
     yield from text.as_text(Table({**cells, "binary": names}), width, verbatim=True)
-    if any(cell.endswith("*") for column in cells.values() for cell in column):
-        yield "* Some kernels are stubs there; --gpu lists them.\n"
 
 
 def _cuts(table: Table, width: int | None) -> Iterator[str]:
     yield f"{'file':>11} {'download':>10}  cut\n"
     for row in table:
-        sign = {"exact": "", "estimate": "~", "at most": "≤"}[row["bound"]]
+        sign = {"exact": "", "estimate": "~", "at least": "≥", "at most": "≤"}[row["bound"]]
         sizes = f"{sign + byte_size(row['file_bytes']):>11} {byte_size(row['download_bytes']):>10}"
         yield wrapped(f"{sizes}  {row['action']}:{text.cell(row['target'])}", 24, width)
         loses = f" Cost: {row['loses']}" if row["loses"] else ""

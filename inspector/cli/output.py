@@ -13,12 +13,19 @@ from inspector.cli.arguments import Invocation
 from inspector.core.analysis.build import Build
 from inspector.core.export import files, formats, text
 from inspector.core.export.cells import printable
+from inspector.core.model.errors import InputError
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer
 from inspector.processes import child
 
+_LINES_OF_ROW = {"columns": 1, "cuts": 3, "groups": 3, "records": 7}
+
 
 def write(answer: Answer, invocation: Invocation, build: Build) -> None:
+    answer = _sorted(answer, invocation.sort)
+    total = len(answer.content)
+    if invocation.top and not isinstance(answer.content, str):
+        answer = answer._replace(content=answer.table[: invocation.top])
     if invocation.output:
         # A snapshot may replace a snapshot, even one that it was made from.
         is_snapshot = invocation.question.makes_snapshots and invocation.format == "json"
@@ -27,16 +34,41 @@ def write(answer: Answer, invocation: Invocation, build: Build) -> None:
         blocks = files.encoded(_render(answer, invocation.format, build, None), for_excel)
         files.write_file(invocation.output, blocks, inputs, wording.flaw(build, is_snapshot))
     elif sys.stdout.isatty():
-        chunks, encoding = (
-            _render(answer, invocation.format, build, os.get_terminal_size().columns),
-            sys.stdout.encoding,
-        )
-        sys.stdout.writelines(chunk.encode(encoding, "replace").decode(encoding) for chunk in chunks)
+        width, height = os.get_terminal_size()
+        if invocation.top is None and invocation.format == "table" and width and height:
+            answer = _screenful(answer, width, height)
+        encoding = sys.stdout.encoding
+        for chunk in _render(answer, invocation.format, build, width):
+            sys.stdout.write(chunk.encode(encoding, "replace").decode(encoding))
+        if len(answer.content) < total and invocation.format == "table":
+            print(f"... and {total - len(answer.content):,} more rows; --top 0 shows them all.")
         sys.stdout.flush()
     else:
         if len(answer.content) > 10_000:
             child.widen(sys.stdout.fileno())
         _pipe(files.encoded(_render(answer, invocation.format, build, None)))
+
+
+def _sorted(answer: Answer, sort: str) -> Answer:
+    if not sort or isinstance(answer.content, str):
+        return answer
+    from inspector.core.table.order import order
+
+    word, _, direction = sort.partition(":")
+    if direction not in ("", "asc", "desc"):
+        raise InputError(f"cannot sort by `{sort}`; write COLUMN, COLUMN:asc or COLUMN:desc")
+    return answer._replace(
+        content=answer.table.take(order(answer.rows.whole(), word, direction == "desc" if direction else None))
+    )
+
+
+def _screenful(answer: Answer, width: int, height: int) -> Answer:
+    """So that the conclusion above the rows stays in sight."""
+    if answer.layout not in _LINES_OF_ROW or isinstance(answer.content, str):
+        return answer
+    taken = sum(-(-len(line) // width) for line in (*answer.conclusion.split("\n"), *answer.notes)) + 5
+    rows = max((height - taken) // _LINES_OF_ROW[answer.layout], 3)
+    return answer._replace(content=answer.table[:rows]) if len(answer.content) > rows + 1 else answer
 
 
 def _pipe(blocks: Iterator[bytes]) -> None:

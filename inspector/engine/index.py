@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
 from inspector.core.analysis import symbols
+from inspector.core.analysis.arguments.family import Family
 from inspector.core.analysis.build import Build
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy.table import with_occupancy
 from inspector.core.analysis.tree import Tree
 from inspector.core.model.address import DEVICE, HOST, MISSING, Address
 from inspector.core.names.structure import scopes_of
+from inspector.core.table.search import Indexes
 from inspector.core.table.table import Table
 
 
@@ -24,6 +27,7 @@ class BuildIndex:
         self.is_complete = self.has_host = False
         self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, build.functions)}
         self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
+        self.family = lru_cache(8)(self._family)
         self.changes: Table | None = None
         self.unchecked_count = 0
         self.set_block_size(earlier.build.block_size if earlier else build.block_size)
@@ -57,26 +61,59 @@ class BuildIndex:
         for code in np.argsort(-sizes)[: min(int((sizes > 300).sum()), 100)].tolist():
             yield device.labels(tuple(scopes_of(families[code])))
 
-    def first_look(self) -> Address | None:
-        """The largest group of missing symbols, or else the function that spills most."""
-        if self.is_complete and len(missing := self.trees[MISSING].table):
-            family, cause = next(iter(groups.members(missing)))
-            return Address(MISSING, tuple(scopes_of(family)), cause=cause)
+    def first_look(self, query: str = "") -> Address | None:
+        """The largest group of missing symbols that is certain, or else the function whose spills matter most."""
+        if self.is_complete and (is_left := self.trees[MISSING].mask(query)).any():
+            missing = self.trees[MISSING].table.take(is_left.nonzero()[0].tolist())
+            if any(missing.column("certain")) or not self.trees[DEVICE].mask(query).any():
+                family, cause = next(iter(groups.members(missing)))
+                return Address(MISSING, tuple(scopes_of(family)), cause=cause)
         device = self.trees[DEVICE]
-        spills = np.nan_to_num(device.search.figure("spills"))
-        if self.changes is not None or not len(spills):
+        rows = device.mask(query).nonzero()[0]
+        if not len(rows):
             return None
-        return (
-            device.address_of(int(spills.argmax()))._replace(arch=None, variant=None)
-            if spills.any()
-            else Address(DEVICE)
-        )
+        if len(rows) > 1 and not np.nan_to_num(device.search.figure("spills")[rows]).any():
+            return Address(DEVICE)
+        return device.address_of(self.worst(rows))
+
+    def _family(self, name: str) -> Family:
+        device = self.trees[DEVICE]
+        return Family(name, device.search, device.rows(Address(DEVICE, tuple(scopes_of(name))), family_only=True))
+
+    def worst(self, rows: Indexes) -> int:
+        """Of some rows of device code, in the order of `spills`; a kernel goes before its callees."""
+        search = self.trees[DEVICE].search
+        spills, in_loops = np.nan_to_num(search.figure("spills")[rows]), search.figure("loop_spills")[rows]
+        kinds, codes = search.labels("kind")
+        is_kernel = np.array([kind == "kernel" for kind in kinds])[codes[rows]]
+        keys = (
+            -rows, spills, is_kernel,
+            np.where(np.isnan(in_loops), spills, in_loops),
+            np.nan_to_num(search.figure("gpu_time_us")[rows], nan=-1), spills > 0,
+        )  # fmt: skip
+        return int(rows[np.lexsort(keys)[-1]])
+
+    def focus(self, query: str, address: Address) -> int | None:
+        """The row of device code that stands for an address: its own, or the worst below it that the filter leaves."""
+        device = self.trees[DEVICE]
+        if address.section != DEVICE:
+            return None
+        rows = device.rows(address, query)
+        rows = rows if len(rows) else device.rows(address._replace(variant=None), query)
+        return self.worst(rows) if len(rows) else None
+
+    def selection(self, query: str, address: Address | None) -> Address | None:
+        tree = self.trees.get(address.section) if address else None
+        if address and tree:
+            for wider in (address, address._replace(arch=None, variant=None)):
+                if len(tree.rows(wider, query)) and (address.scopes or not query):
+                    return wider
+        return self.first_look(query)
 
     def set_block_size(self, block_size: int | None) -> None:
         device = self.trees[DEVICE]
-        self.occupancy = with_occupancy(device.table, block_size)
         self.build.block_size = block_size
-        device.search.replace_figure("occupancy", self.occupancy.column("occupancy"))
+        device.search.replace_figure("occupancy", with_occupancy(device.table, block_size).column("occupancy"))
         device.forget_filters()
 
 

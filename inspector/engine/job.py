@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from copy import copy
 
 from inspector.core.analysis.build import Build
+from inspector.core.loading.inputs import Input
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
 from inspector.core.model.records import EVERYTHING, Source
@@ -54,6 +55,8 @@ class Job:
         result = files.updated(items, outdated, loaded).tidied()
         names.refused = []
         index = BuildIndex(_build(result, loader, names if result.sources else Names()), earlier)
+        if index.build.old is None:
+            index.build.old = self._previous(earlier.build, files, outdated, result)
         if previewed:
             publish(index, result)
             index = copy(index)  # What is being shown must not change under the requests.
@@ -70,6 +73,18 @@ class Job:
         publish(index, result)
         return self._outcome(loaded, loader, names)
 
+    def _previous(self, build: Build, before: OpenFiles, read: list[Input], after: OpenFiles) -> Build | None:
+        """After a rebuild, what was open until then is the old side."""
+        if not self.is_automatic and (self._change.open or self._change.close or self._change.baseline is not None):
+            return None
+        is_rebuild = any(item.path in before.entries and before.entries[item.path].item != item for item in read)
+        # A file that is half written, or gone for a moment, must not become the old side.
+        if not is_rebuild or build.problems or not build.sources or not after.sources:
+            return build.old if build.old and build.old.is_outdated else None
+        previous = build.against(None)
+        previous.is_outdated = True
+        return previous
+
     def _outcome(self, loaded: list[Source], loader: Loader, names: Names) -> Finished:
         # During a rebuild a file is gone for a while. The list of sources says so, which is enough.
         present = [source for source in loaded if not self.is_automatic or os.path.lexists(source.path)]
@@ -84,4 +99,5 @@ def _build(files: OpenFiles, loader: Loader, names: Names) -> Build:
     old_paths, folders = files.old_paths(), files.session.library_folders
     new = Build([source for source in files.sources if source.path not in old_paths], folders, loader, names)
     old = Build([source for source in files.sources if source.path in old_paths], folders, loader, names)
+    new.header_folders = files.session.header_folders
     return new.against(old if old.sources else None)

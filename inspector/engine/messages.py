@@ -1,11 +1,13 @@
 """What passes between the window and the engine. Nothing here needs numpy, so the window never loads it."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
+from inspector.core.analysis.code.instructions import Instruction, LoopFacts
+from inspector.core.analysis.code.source_files import SourceFile
 from inspector.core.analysis.missing.fix import Fix
 from inspector.core.analysis.missing.products import Line
 from inspector.core.model.address import Address, AxisKey
@@ -22,6 +24,10 @@ class Lane(Enum):
     TABLES = auto()
     FILES = auto()
     EXCERPTS = auto()
+    MAPS = auto()
+    FINDINGS = auto()
+    CODE = auto()
+    SAVINGS = auto()
 
 
 class OutlineKind(Enum):
@@ -62,6 +68,7 @@ class Session(NamedTuple):
     closed: tuple[str, ...] = ()  # files in those folders that the user has closed
     baseline: tuple[str, ...] = ()  # the files or folders that hold the old build
     library_folders: tuple[str, ...] = ()
+    header_folders: tuple[str, ...] = ()
 
 
 class Change(NamedTuple):
@@ -71,7 +78,18 @@ class Change(NamedTuple):
     close: Sequence[str] = ()
     baseline: Sequence[str] | None = None
     folders: Sequence[str] | None = None
+    header_folders: Sequence[str] | None = None
     reload: bool = False  # Read everything again.
+
+
+class Jump(NamedTuple):
+    """Where a click leads. What is None stays as it is."""
+
+    view: str | None = None  # the title of a panel
+    query: str | None = None
+    address: Address | None = None
+    file: str | None = None  # to open in the user's editor
+    line: int | None = None
 
 
 class Overview(NamedTuple):
@@ -85,6 +103,12 @@ class Overview(NamedTuple):
     complete: bool = True  # False while more is being read
     session: Session = Session()
     first_look: Address | None = None  # what to select until the user chooses
+    first_view: str = "Heatmap"
+    first_query: str = ""
+    has: frozenset[str] = frozenset()  # what the tabs may need
+    rebuild: tuple[str, bool | None] | None = None  # what the last one did, and whether that is for the better
+    families: frozenset[str] = frozenset()  # of device code
+    words: Sequence[str] = ()  # terms for the filter to offer, such as `arch:sm_90`
 
 
 class Sort(NamedTuple):
@@ -99,6 +123,11 @@ class Row(NamedTuple):
     has_children: bool = False
     style: str = ""  # "section", "spills", "muted" or "group"
     lines: Sequence[Line] = ()  # that describe a group
+    bars: Mapping[int, float] = {}  # by cell, from 0 to 1
+    tones: Mapping[int, str] = {}  # by cell: "good", "fair" or "bad"
+    jump: Jump | None = None  # where opening it leads
+    key: str = ""  # what names it to its question, such as a cut
+    weight: float = 0  # its area in a treemap
 
 
 class Page(NamedTuple):
@@ -122,6 +151,8 @@ class TableSpec(NamedTuple):
     question: Question
     shown: tuple[str, ...] = ()  # fewer columns than the answer's
     sort: Sort = Sort()
+    bars: tuple[str, ...] = ()
+    width: int = 120  # of the panel, in characters
 
 
 class Column(NamedTuple):
@@ -135,6 +166,7 @@ class TablePage(NamedTuple):
     page: Page
     empty: str = ""
     summary: str = ""
+    weight: float = 0  # of all rows
 
 
 class MapSpec(NamedTuple):
@@ -179,6 +211,8 @@ class Block(NamedTuple):
     table: list[list[str]] = []  # noqa: RUF012
     marked_row: int = -1
     numeric: Sequence[bool] = ()  # for each column of the table
+    links: Sequence[tuple[str, Jump]] = ()  # They follow the text.
+    row_links: Sequence[Jump | None] = ()  # one for each row of the table, its heading apart
 
 
 class Details(NamedTuple):
@@ -188,6 +222,32 @@ class Details(NamedTuple):
     can_fix: bool = False
     can_unfold: bool = False
     excerpts_at: int = 0  # where the blocks that need a file read again belong
+
+
+class Notice(NamedTuple):
+    """A finding."""
+
+    severity: str
+    title: str
+    action: str
+    jump: Jump | None
+
+
+class CodeView(NamedTuple):
+    title: str = ""
+    empty: str = ""
+    instructions: Sequence[Instruction] = ()
+    loops: Sequence[LoopFacts] = ()
+    files: Mapping[str, SourceFile] = {}
+    notes: Sequence[str] = ()
+    register_cap: int | None = None
+    both: Sequence[tuple[Instruction | None, Instruction | None, bool]] = ()  # the old and the new listing, aligned
+
+
+class Curve(NamedTuple):
+    title: str
+    points: list[tuple[int, float]]  # each with its occupancy in percent
+    own: int  # where the kernel is
 
 
 class Branch(NamedTuple):
@@ -203,7 +263,12 @@ class Cells(NamedTuple):
     spec: MapSpec
 
 
-Exportable = Branch | Cells | TableSpec
+class CodeOf(NamedTuple):
+    query: str
+    address: Address
+
+
+Exportable = Branch | Cells | TableSpec | CodeOf
 Result = TypeVar("Result")
 
 
@@ -232,18 +297,21 @@ class GetChildren(Request[Page]):
 @dataclass(frozen=True)
 class GetMap(Request[Map]):
     cells: Cells
+    lane = Lane.MAPS
 
 
 @dataclass(frozen=True)
 class GetAddress(Request[Address | None]):
     cells: Cells
     cell: int
+    lane = Lane.MAPS
 
 
 @dataclass(frozen=True)
 class GetCell(Request[int | None]):
     cells: Cells
     address: Address
+    lane = Lane.MAPS
 
 
 @dataclass(frozen=True)
@@ -259,6 +327,44 @@ class GetTablePage(Request[TablePage]):
 
 
 @dataclass(frozen=True)
+class GetSlowTablePage(GetTablePage):
+    """Pricing cuts takes seconds, for which no other table should wait."""
+
+    lane = Lane.SAVINGS
+
+
+@dataclass(frozen=True)
+class GetFindings(Request[tuple[list[Notice], str]]):
+    """The second part of its result says why there are none."""
+
+    lane = Lane.FINDINGS
+
+
+@dataclass(frozen=True)
+class GetSelection(Request[Address | None]):
+    """The address if the filter leaves something of it, and else the best that the filter does leave."""
+
+    query: str
+    address: Address | None
+
+
+@dataclass(frozen=True)
+class GetCode(Request[CodeView]):
+    code: CodeOf
+    compared: bool
+    lane = Lane.CODE
+
+
+@dataclass(frozen=True)
+class GetCurves(Request[tuple[str, list[Curve]]]):
+    """Its result begins with the kernel's name."""
+
+    code: CodeOf
+    block_size: int | None
+    dynamic_shared_bytes: int
+
+
+@dataclass(frozen=True)
 class GetDetails(Request[Details]):
     query: str
     address: Address
@@ -267,6 +373,7 @@ class GetDetails(Request[Details]):
 
 @dataclass(frozen=True)
 class GetExcerpts(Request[list[Block]]):
+    query: str
     address: Address
     lane = Lane.EXCERPTS
 

@@ -38,6 +38,7 @@ def changed_session(session: Session, change: Change) -> Session:
         tuple(filter(_within(opened), closed)),
         tuple(filterfalse(is_closing, session.baseline if change.baseline is None else change.baseline)),
         session.library_folders if change.folders is None else tuple(change.folders),
+        session.header_folders if change.header_folders is None else tuple(change.header_folders),
     )
 
 

@@ -52,7 +52,9 @@ class _Server:
         lane = asked.request.lane
         self._workspace.last_request = time.monotonic()
         self._newest[asked.channel] = asked.number
-        if lane == Lane.EXCERPTS and lane in self._loaders:  # Nobody waits for the last selection's any more.
+        if (
+            lane in (Lane.EXCERPTS, Lane.CODE) and lane in self._loaders
+        ):  # Nobody waits for the last selection's any more.
             self._loaders[lane].pool.close()
         if lane not in self._lanes:
             self._lanes[lane] = SimpleQueue()
@@ -66,7 +68,7 @@ class _Server:
             try:
                 self._send(Reply(asked.number, self._answer(asked.request)))
             except Cancelled:
-                self._send(Reply(asked.number, []))
+                self._send(Reply(asked.number, error="Cancelled."))
             except Exception as error:
                 if is_debugging() and not isinstance(error, EXPECTED):
                     sys.excepthook(*sys.exc_info())

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from inspector.core.model.paths import is_stream
 from inspector.core.model.phrases import counted
-from inspector.engine.messages import Change, Finished, Overview, SaveSnapshot, Session
-from inspector.gui import resources
+from inspector.engine.messages import Change, Finished, Jump, Overview, SaveSnapshot, Session
+from inspector.gui import editor, resources
 from inspector.gui.bars import Banner, FilterBox, StatusBar
 from inspector.gui.panels import welcome
 from inspector.gui.panels.panel import Panel
@@ -28,6 +28,21 @@ class Commands:
         state.client.scratch.saved.connect(lambda path: state.client.change(Change([path])))
         state.client.scratch.failed.connect(self._failed)
         state.client.lost.connect(self._recover)
+        state.edit_requested.connect(self._edit)
+
+    def _edit(self, file: str, line: int) -> None:
+        if problem := editor.open_line(self._parent, file, line):
+            self._failed(problem)
+
+    def narrow_to_family(self) -> None:
+        if self.state.selection and self.state.selection.scopes:
+            self.state.go(Jump(query=f'family:"{self.state.selection.family}"'))
+
+    def choose_header_folder(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(
+            self._parent, "Name Parameters From These Headers", controls.last_folder()
+        ):
+            self.state.client.change(Change(header_folders=[*self.state.session.header_folders, folder]))
 
     def _finished(self, finished: Finished) -> None:
         self.lost = None
@@ -51,7 +66,9 @@ class Commands:
             self._restore(session)
 
     def _restore(self, session: Session) -> None:
-        self.state.client.change(Change(session.opened, session.closed, session.baseline, session.library_folders))
+        self.state.client.change(
+            Change(session.opened, session.closed, session.baseline, session.library_folders, session.header_folders)
+        )
 
     @staticmethod
     def _paths(overview: Overview) -> list[str]:

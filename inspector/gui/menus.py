@@ -12,13 +12,16 @@ from PySide6.QtWidgets import QMainWindow, QMenu, QMessageBox, QToolBar
 
 from inspector import __version__
 from inspector.core.export.cells import printable
-from inspector.engine.messages import Change
-from inspector.gui import resources
+from inspector.core.model.address import DEVICE, MISSING
+from inspector.engine.messages import Change, Jump
+from inspector.gui import editor, resources
 from inspector.gui.bars import FILTER_HELP
 from inspector.gui.commands import Commands
 from inspector.gui.panels import welcome
 from inspector.gui.panels.question import QuestionPanel
 from inspector.gui.widgets import controls, theme
+
+_LETTERS = {"Findings": "I"}  # where the first letter is taken
 
 
 class Menus:
@@ -32,7 +35,8 @@ class Menus:
         self._help(bar.addMenu("&Help"))
         self.tools = QToolBar("Tools", movable=False)
         self.tools.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
-        self.tools.addActions([self.open, self.compare])
+        self.tools.addActions([self.back, self.forward, self.open, self.compare])
+        commands.state.moved.connect(self._update_steps)
         self.tools.addWidget(commands.filter)
         window.addToolBar(self.tools)
 
@@ -40,9 +44,13 @@ class Menus:
         overview = self._commands.state.overview
         self.tools.setVisible(bool(overview.sources))
         self.compare.setText("Stop Co&mparing" if overview.comparing else "Co&mpare…")
-        self._forget_folders.setVisible(bool(overview.session.library_folders))
+        self._forget_folders.setVisible(bool(overview.session.library_folders or overview.session.header_folders))
         for action in self._need_sources:
             action.setEnabled(bool(overview.sources))
+
+    def _update_steps(self) -> None:
+        self.back.setEnabled(bool(self._commands.state.behind))
+        self.forward.setEnabled(bool(self._commands.state.ahead))
 
     def _add(
         self, menu: QMenu, text: str, act: Callable[[], Any], keys: str = "", needs_sources: bool = True
@@ -66,7 +74,9 @@ class Menus:
         menu.addSeparator()
         self.compare = add("Co&mpare…", commands.toggle_comparing, "Ctrl+D")
         add("Add &Library Folder…", commands.choose_library_folder)
-        self._forget_folders = add("Forget Library Folders", lambda: commands.state.client.change(Change(folders=[])))
+        add("Add &Header Folder…", commands.choose_header_folder)
+        forget = Change(folders=[], header_folders=[])
+        self._forget_folders = add("Forget These Folders", lambda: commands.state.client.change(forget))
         add("Reloa&d", commands.reload, "F5", False)
         menu.addSeparator()
         add("&Export Panel as CSV…", commands.export_focused, "Ctrl+E")
@@ -94,22 +104,48 @@ class Menus:
             add("Copy &Mangled Symbol", bench.details.copy_symbol, "Ctrl+Shift+C"),
             add("Copy Fi&x", bench.details.copy_fix, "Ctrl+Shift+X"),
         ]
-        bench.tree.menu_requested.connect(lambda popup: popup.addActions(copies[:2]))
-        bench.missing.menu_requested.connect(lambda popup: popup.addActions(copies))
+        commands.state.menu_requested.connect(lambda popup: self._fill_context_menu(popup, copies))
         add("&Paste Log", commands.paste, "Ctrl+V", False)
         menu.addSeparator()
         add("&Filter", lambda: commands.filter.setFocus(Qt.FocusReason.ShortcutFocusReason), "Ctrl+F")
         add("Cancel, or Clear the Filter", commands.escape, "Esc", False)
+        add("&Editor…", lambda: editor.choose(self._window), needs_sources=False)
+
+    def _fill_context_menu(self, menu: QMenu, copies: list[QAction]) -> None:
+        """What can be done with the selection, in whichever panel."""
+        state = self._commands.state
+        if state.selection and state.selection.section == DEVICE:
+            for title in ("Code", "Arguments", "Family", "Occupancy"):
+                if self._commands.workbench.offers(title):
+                    menu.addAction(f"Show Its {title}", partial(state.go, Jump(title)))
+        if state.selection and state.selection.scopes:
+            menu.addAction("Filter to This Family", self._commands.narrow_to_family)
+            menu.addActions(copies if state.selection.section == MISSING else copies[:2])
+        menu.addActions([self.back, self.forward])
 
     def _view(self, menu: QMenu) -> None:
         bench, add = self._commands.workbench, partial(self._add, menu)
-        panels = {
-            "&Tree": bench.tree, "&Heatmap": bench.heatmap, "&Missing": bench.missing, "&Details": bench.details,
-            **{title: bench.questions[title] for title in ("Spills", "Occupancy", "Sizes", "Will it run?", "Changes")},
-            "So&urces": bench.sources, "&Findings": bench.questions["Findings"],
-        }  # fmt: skip
-        for number, (title, panel) in enumerate(panels.items(), 1):
-            add(title, partial(bench.reveal, panel), f"Ctrl+{number % 10}" if number <= 10 else "")
+        state = self._commands.state
+        self.back = add("Back", state.back, "Alt+Left", False)
+        self.forward = add("Forward", state.forward, "Alt+Right", False)
+        for action, sign in ((self.back, "‹ Back"), (self.forward, "Forward ›")):
+            action.setIconText(sign)
+        menu.addSeparator()
+        numbered = (
+            "Tree",
+            "Heatmap",
+            "Missing",
+            "Details",
+            "Spills",
+            "Occupancy",
+            "Sizes",
+            "Will it run?",
+            "Changes",
+            "Sources",
+        )
+        keys = {title: f"Ctrl+{number % 10}" for number, title in enumerate(numbered, 1)}
+        for title in (*numbered, "Findings", "Code", "Arguments", "Family", "Savings"):
+            add(title, partial(bench.reveal, title), keys.get(title, f"Ctrl+Alt+{_LETTERS.get(title, title[0])}"))
         menu.addSeparator()
         sorting = menu.addMenu("Sort &By")
         sorting.aboutToShow.connect(lambda: self._fill_sorting(sorting))

@@ -1,12 +1,13 @@
 """The main window: takes files in by every route, and holds the panels."""
 
 from PySide6.QtCore import QByteArray, QSettings, Qt
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QMouseEvent
 from PySide6.QtWidgets import QMainWindow, QStackedLayout, QVBoxLayout, QWidget
 
 from inspector.core.export.cells import printable
 from inspector.engine.messages import Overview
 from inspector.gui import resources
+from inspector.gui.bars import RebuildLine
 from inspector.gui.commands import Commands
 from inspector.gui.menus import Menus
 from inspector.gui.panels import welcome
@@ -33,14 +34,17 @@ class Window(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        layout.addWidget(self.banner)
+        self.rebuild_line = RebuildLine(state)
+        for bar in (self.filter.error, self.banner, self.rebuild_line):
+            layout.addWidget(bar)
         layout.addLayout(self._pages, 1)
         self.setStatusBar(self.status)
         self.menus = Menus(self, commands)
         self.setWindowIcon(QIcon(str(resources.ICON)))
         self.setAcceptDrops(True)
         self.filter.setAcceptDrops(False)
-        self.resize(1280, 720)
+        screen = self.screen().availableGeometry()
+        self.resize(max(min(screen.width() * 9 // 10, 1800), 1280), max(min(screen.height() * 9 // 10, 1100), 720))
         if isinstance(geometry := QSettings().value("layout/window"), QByteArray):
             self.restoreGeometry(geometry)
         self.welcome.open_requested.connect(commands.choose_files)
@@ -61,6 +65,12 @@ class Window(QMainWindow):
         self.menus.update()
         if not overview.sources and not self.commands.lost:
             self.filter.clear()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.BackButton:
+            self.state.back()
+        elif event.button() == Qt.MouseButton.ForwardButton:
+            self.state.forward()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if not event.source() and (event.mimeData().hasUrls() or event.mimeData().hasText()):

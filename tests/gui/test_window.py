@@ -115,7 +115,7 @@ def test_a_failing_link_is_explained_and_fixed(user):
     user.settle()
     assert QApplication.clipboard().text().count("template void geo::convert<") == 6
     assert len(user.export(user.bench.missing)) == 10
-    user.bench.reveal(user.bench.grid)
+    user.bench.reveal("Grid")
     user.settle()
     assert user.export(user.bench.grid)[0] == {
         "template arguments": "<double, ·>",
@@ -260,13 +260,13 @@ def test_the_window_is_named_for_screen_readers_fits_a_small_screen_and_is_remem
     assert all(w.accessibleName() for w in controls if w.isVisible() and not w.inherits("QHeaderView"))
     assert user.window.minimumSizeHint().width() <= 1280 and user.window.minimumSizeHint().height() <= 600
     user.window.commands.set_theme("Dark")
-    user.bench.setSizes([500, 780])
-    user.bench.splitterMoved.emit(500, 1)
-    state = user.bench.saveState()
+    user.bench.across.setSizes([500, 780])
+    user.bench.across.splitterMoved.emit(500, 1)
+    state = user.bench.across.saveState()
     user.window.close()
     theme.apply("Light")
     qtbot.addWidget(again := Window())
-    assert theme.is_dark() and again.workbench.saveState() == state
+    assert theme.is_dark() and again.workbench.across.saveState() == state
 
 
 def test_the_screenshot_option(tmp_path):

@@ -1,6 +1,5 @@
 """The ways to lay functions out along one side of a heatmap."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -8,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.core.analysis.arguments.effects import NOTICEABLE
-from inspector.core.analysis.arguments.family import Family, are_stubs, worst_families
-from inspector.core.model.address import ARCH, ARGUMENT, FAMILY, INSTANTIATION, SOURCE, AxisKey
+from inspector.core.analysis.arguments.family import Family, are_stubs, families, worst_families
+from inspector.core.model.address import ARCH, ARGUMENT, FAMILY, INSTANTIATION, OPERATION, SOURCE, AxisKey
 from inspector.core.names.arguments import Argument
-from inspector.core.names.labels import labels_without, sibling_labels
+from inspector.core.names.labels import labels_without, operations_in, sibling_labels
 from inspector.core.table.columns import factorize
 from inspector.core.table.search import Indexes, Searchable
 
+COUNT = "count"  # in place of a figure: how many functions a cell has
 _NO_ARGUMENT, _OTHERS = "(none)", "(not compared)"
 _MOST_NAMES = 4000  # that are taken apart to choose an argument for each of many families
 _FEW_ROWS, _FEW_COLUMNS = 24, 12
@@ -37,6 +37,7 @@ class Axes:
         titles: Callable[[list[Argument]], list[str]],
     ) -> None:
         self._search, self._rows, self._figure, self._titles = search, rows, figure, titles
+        self._stubs = are_stubs(search)
         self._family = Family(family, search, rows) if family is not None else None
 
     def _column(self, name: str) -> tuple[list[str], Indexes]:
@@ -46,7 +47,7 @@ class Axes:
         return known, (used.cumsum() - 1)[codes[self._rows]]
 
     def _shares(self, family: Family) -> list[float]:
-        return [effect.share if effect else 0 for effect in family.effects(self._figure, are_stubs(self._search))]
+        return [effect.share if effect else 0 for effect in family.effects(self._figure, self._stubs)]
 
     @cached_property
     def choices(self) -> dict[AxisKey, str]:
@@ -54,8 +55,9 @@ class Axes:
         has_archs = len(self._column("arch")[0]) > 1
         titles = {ARCH: "Architecture", SOURCE: "Source"}
         if self._family is None:
-            titles |= {FAMILY: "Family", ARGUMENT: "Strongest argument"}
-            return {key: titles[key] for key in (FAMILY, ARCH if has_archs else ARGUMENT, ARCH, ARGUMENT, SOURCE)}
+            titles |= {FAMILY: "Family", OPERATION: "Operation", ARGUMENT: "Template argument"}
+            first = OPERATION if self._figure == COUNT else FAMILY, ARCH if has_archs else ARGUMENT
+            return {key: titles[key] for key in (*first, FAMILY, OPERATION, ARCH, ARGUMENT, SOURCE)}
         family = self._family
         keys = [AxisKey("argument", argument.places[0].path) for argument in family.arguments]
         titles |= {INSTANTIATION: "Instantiation", **dict(zip(keys, self._titles(family.arguments), strict=True))}
@@ -75,7 +77,7 @@ class Axes:
         if key in (FAMILY, ARCH, SOURCE):
             return Axis(*self._column(key.kind))
         if family is None:
-            return self._strongest_arguments()
+            return self._operations() if key == OPERATION else self._strongest_arguments()
         paths = [argument.places[0].path for argument in family.arguments]
         if key != INSTANTIATION:
             at = paths.index(key.path)
@@ -87,20 +89,33 @@ class Axes:
         distinct, codes = factorize(labels)
         return Axis(distinct, codes[family.name_codes])
 
-    def _strongest_arguments(self) -> Axis:
-        """For each row, the argument that explains most of its family, or else the one that varies like the others'."""
-        labels = np.full(self._search.size, _NO_ARGUMENT, object)
+    @cached_property
+    def _worst_families(self) -> list[Family]:
         found, room = [], _MOST_NAMES
         for name, rows in worst_families(self._search, self._rows, self._figure):
-            labels[rows] = _OTHERS
             if room > 0:
                 found.append(Family(name, self._search, rows))
                 room -= len(found[-1].names)
-        uses = Counter(value for family in found for value in {v for one in family.arguments for v in one.values})
-        for family in found:
+        return found
+
+    def _operations(self) -> Axis:
+        names, codes = self._search.labels("family")
+        labels = np.array(names, object)[codes]
+        for family in self._worst_families:
+            for argument, column in zip(family.arguments, family.columns, strict=True):
+                if operations := operations_in(argument.values):
+                    labels[family.rows] += np.array([f" · {name}" for name in operations], object)[column]
+        return Axis(*factorize(labels[self._rows].tolist()))
+
+    def _strongest_arguments(self) -> Axis:
+        """For each row, the argument that explains most of its family, or else its first type."""
+        labels = np.full(self._search.size, _NO_ARGUMENT, object)
+        for _, rows in families(self._search, self._rows):
+            labels[rows] = _OTHERS
+        for family in self._worst_families:
             labels[family.rows] = _NO_ARGUMENT
             scores = [
-                (share if share >= NOTICEABLE else 0, _commonness(argument, uses))
+                (share if share >= NOTICEABLE else 0, _is_plain_type(argument))
                 for share, argument in zip(self._shares(family), family.arguments, strict=True)
             ]
             if scores:
@@ -109,6 +124,6 @@ class Axes:
         return Axis(*factorize(labels[self._rows].tolist()))
 
 
-def _commonness(argument: Argument, uses: Counter[str]) -> float:
+def _is_plain_type(argument: Argument) -> bool:
     is_type = any(value[:1].isalpha() and value not in ("true", "false") for value in argument.values)
-    return sum(map(uses.__getitem__, argument.values)) / len(argument.values) * (1 if is_type else 0.1)
+    return is_type and not operations_in(argument.values)

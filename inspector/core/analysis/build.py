@@ -13,6 +13,7 @@ from inspector.core.loading import inputs, mentions
 from inspector.core.loading.loader import Loader
 from inspector.core.loading.naming import Names
 from inspector.core.model.errors import InputError
+from inspector.core.model.figures import SPILLS
 from inspector.core.model.phrases import first_of
 from inspector.core.model.records import Content, Findings, HostSymbols, Source, Unseen, Wanted
 from inspector.core.table import query
@@ -46,6 +47,7 @@ class Build:
         self.library_folders, self.loader, self.names = library_folders, loader, names or Names()
         self.old: Build | None = None  # the build that this one is compared with
         self.block_size: int | None = None  # for occupancy, where a question has no option for it
+        self.is_outdated = False  # Its files have been rebuilt, so nothing more can be read from them.
         self.header_folders: Sequence[str] = ()
         self._parameters: dict[tuple[str, ...], Parameters] = {}
         self._remembered: dict[Hashable, Table] = {}
@@ -131,6 +133,16 @@ class Build:
     @property
     def is_profiled(self) -> bool:
         return any(source.findings.launches for source in self.sources)
+
+    @cached_property
+    def has_figures(self) -> bool:
+        """Whether anything states registers, stack or spills."""
+        stored = self.compiled.rows.stored
+        return any(
+            value is not None
+            for name in ("registers", "stack_bytes", *SPILLS)
+            for value in occurring(stored.get(name, ()))
+        )
 
     @property
     def has_launches(self) -> bool:

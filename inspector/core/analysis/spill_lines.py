@@ -26,9 +26,9 @@ def spill_lines(found: Iterable[tuple[tuple[SpillLine, ...], str]], functions: T
     rows = []
     for symbol, arch, name, family in dict.fromkeys(functions.fields("symbol", "arch", "name", "family")):
         for _, (lines, label) in sorted(distinct.get((symbol, arch), {}).items(), reverse=True):
-            rows += [(symbol, name, family, *line[1:6], label, *line[6:]) for line in sorted(lines, key=_mildness)]
+            rows += [(symbol, name, family, *line[1:6], label, *line[6:]) for line in sorted(lines, key=mildness)]
     return Table.of(COLUMNS, rows)
 
 
-def _mildness(line: SpillLine) -> tuple[int, int]:
+def mildness(line: SpillLine) -> tuple[int, int]:
     return -(line.loop_spill_bytes or 0), -line.spill_store_bytes - line.spill_load_bytes

@@ -43,9 +43,18 @@ def cell(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if value is None:
         return UNKNOWN
+    if column == "effect":
+        return f"{value:.2f}"
+    if column == "gpu_time_us":
+        return f"{value:,.1f}"
     if column in _LINE_NUMBERS:
         return str(value)
     return f"{value:+,}" if value and column.startswith("delta_") else f"{value:,}"
+
+
+def short_verdict(verdict: str) -> str:
+    """A cell of the matrix of GPUs in one word, with a star if some kernels are stubs."""
+    return verdict.split()[0] + ("*" if "stubs" in verdict else "")
 
 
 def elided(text: str, width: int) -> str:
@@ -62,6 +71,8 @@ def for_people(table: AnyRows, shown: Sequence[str]) -> AnyRows:
         values = table.occurring(name)
         if name.startswith("delta_") or name == "renamed":
             return not any(values)
+        if name in ("callee_spill_bytes", "agprs") and not any(values):
+            return True
         if name == "copies":
             return set(values) == {1}
         return (values[0] is None or name in _QUIET_IF_SAME) and values.count(values[0]) == len(values)

@@ -26,4 +26,5 @@ class AxisKey(NamedTuple):
 
 
 FAMILY, INSTANTIATION, ARCH, SOURCE = map(AxisKey, ("family", "instantiation", "arch", "source"))
+OPERATION = AxisKey("operation")  # a family and, if it is a template over functors, the functor
 ARGUMENT = AxisKey("argument")  # of many families: the strongest of each

@@ -48,7 +48,7 @@ class Function(NamedTuple):
         diff_rank=70, has_delta=True, limit="max-registers",
     )] = None  # fmt: skip
     stack_bytes: Annotated[Number, Figure(
-        "Stack frame", "bytes", "stack", ("stack",), Shown.EVERYWHERE,
+        "Stack frame", "bytes", "stack", ("stack",), _LISTED,
         diff_rank=50, has_delta=True, limit="max-stack-bytes", limit_help="with callees, where that is known",
     )] = None  # fmt: skip
     total_stack_bytes: Annotated[Number, Figure(
@@ -71,7 +71,7 @@ class Function(NamedTuple):
         must_agree=False, diff_rank=100,
     )] = None  # fmt: skip
     shared_bytes: Annotated[Number, Figure(
-        "Shared memory", "bytes", "shared", ("shared",), Shown.EVERYWHERE, diff_rank=80, has_delta=True,
+        "Shared memory", "bytes", "shared", ("shared",), _LISTED, diff_rank=80, has_delta=True,
     )] = None  # fmt: skip
     code_bytes: Annotated[Number, Figure(
         "Code size", "bytes", "code", ("code",), Shown.TABLE, diff_rank=90, has_delta=True,

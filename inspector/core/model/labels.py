@@ -9,9 +9,12 @@ class Label(NamedTuple):
     field: str
     text: str  # in lower case
     negated: bool = False
+    is_exact: bool = False
 
     def admits(self, value: str | None) -> bool:
         value = (value or "").lower()
+        if self.is_exact:
+            return (value == self.text) != self.negated
         if self.field == "arch":
             return arch_matches(self.text, value) != self.negated
         return any(part in value for part in self.text.split("|")) != self.negated

@@ -383,6 +383,14 @@ class Source(NamedTuple):
         return Content.SNAPSHOT in self.contents
 
     @property
+    def is_plain_log(self) -> bool:
+        """Whether its lines are those of the file itself, which is not packed."""
+        return (
+            all(found.content in (Content.LOG, Content.TEXT) for found in self.findings.formats)
+            and not self.findings.extents
+        )
+
+    @property
     def is_loose_text(self) -> bool:
         return self.contents == {Content.TEXT}
 

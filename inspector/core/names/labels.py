@@ -132,6 +132,14 @@ def _head(value: str) -> str:
     return next((word for word in _words(value) if word not in ("void", "const")), value)
 
 
+def operations_in(values: Sequence[str]) -> list[str] | None:
+    """If an argument's values are functors or expressions of several kinds, what each is called."""
+    heads = list(map(_head, values))
+    if len(set(heads)) < 2 or max(len(unqualified(value)) for value in values) <= _SHORT + 4:
+        return None
+    return heads
+
+
 def _of_one_template(values: list[str], depth: int) -> list[str]:
     head = _head(values[0])
     if len(values) == 1:

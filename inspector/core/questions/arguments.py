@@ -44,7 +44,10 @@ class Arguments(Question):
     @classmethod
     def tabs(cls) -> list[Tab]:
         figure = Control("figure", "Figure", _IN_WINDOW)
-        return [Tab("Arguments", cls(), [figure]), Tab("Family", cls(table=True), [figure])]
+        return [
+            Tab("Arguments", cls(), [figure], _SHOWN[:-1], follows_family=True, bars=("effect", "mean")),
+            Tab("Family", cls(table=True), [figure], follows_family=True, bars=tuple(_IN_WINDOW)),
+        ]
 
     @property
     def _column(self) -> str:
@@ -126,7 +129,8 @@ def _rows(blame: Blame, changes_code: list[bool | None], parameters: Parameters)
             yield (
                 family.name, paths[at], name, value, counts[code], mean and round(mean, 1), effect and effect.share,
                 changes_code[at], None if mean is None else _plain(worst[code]), blame.titles[at], labels[code],
-                partner, others, effect and effect.basis, f'family:"{family.name}" arg{paths[at]}:"{value}"',
+                partner, others, effect and effect.basis, (f'{query.exactly("family", family.name)} '
+f'arg{paths[at]}:"{value}"'),
             )  # fmt: skip
 
 

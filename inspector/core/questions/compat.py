@@ -23,7 +23,7 @@ class Compat(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        return [Tab("Will it run?", cls(), [Control("gpu", "GPU", ["", *MODELS], unset="All GPUs")])]
+        return [Tab("Will it run?", cls(), [Control("gpu", "GPU", ["", *MODELS], unset="All GPUs")], needs="functions")]
 
     def _wanted(self) -> Wanted:
         return Wanted(ptx=True, gpu=gpu_named(self.gpu) if self.gpu.strip() else None)
@@ -65,6 +65,8 @@ class Compat(Question):
             sentences.append(f"Some have none for {listed(failing, 20)}.")
         if doubtful:
             sentences.append(f"A log or a snapshot does not list PTX, so it cannot tell for {listed(doubtful, 20)}.")
+        if any("stubs" in text for gpu in gpus for text in table.column(gpu)):
+            sentences.append("A star marks where some kernels are stubs.")
         return Answer(table, table.names, " ".join(sentences), wording.no_functions(build), layout="matrix")
 
 

@@ -15,6 +15,8 @@ from inspector.core.table.table import Row, Table
 
 _GROUPINGS = {"function": "By function", "family": "By family", "arch": "By architecture", "binary": "By binary"}
 _MOST_LISTINGS = 10
+_RANKED = "delta_loop_spills", "delta_spills", "delta_occupancy", "delta_stack_bytes", "delta_registers"
+_LEVEL: list[float] = [0] * len(_RANKED)
 
 
 class Diff(Question):
@@ -26,7 +28,7 @@ class Diff(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        return [Tab("Changes", cls(), [Control("by", "Grouping of changes")])]
+        return [Tab("Changes", cls(), [Control("by", "Grouping of changes")], needs="changes")]
 
     def _wanted(self) -> Wanted:
         return Wanted(symbols=True, private_symbols=False, loops=True, ptx=True)
@@ -80,6 +82,28 @@ def headline(changes: Table) -> str:
     return text
 
 
+def in_one_line(changes: Table) -> tuple[str, bool | None]:
+    """What a rebuild did, and whether that is for the better."""
+    if not len(changes):
+        return "no function changed.", None
+    ranks = [_rank(*row) for row in changes.fields("change", *_RANKED)]
+    worse, better = sum(rank > _LEVEL for rank in ranks), sum(rank < _LEVEL for rank in ranks)
+    fixed = sum(row == ("missing", "removed") for row in changes.fields("kind", "change"))
+    broken = sum(row == ("missing", "added") for row in changes.fields("kind", "change"))
+    parts = [f"{count:,} {word}" for count, word in ((worse, "worse"), (better, "better")) if count]
+    extremes = " ".join(_extremes(changes)[:1])
+    text = f"{', '.join(parts)}. {extremes} {headline(changes)}" if parts else headline(changes)
+    return text, False if worse or broken else True if better or fixed else None
+
+
+def _rank(
+    change: str, loops: int | None, spills: int | None, occupancy: float | None, *others: int | None
+) -> list[float]:
+    """Above _LEVEL for a function that is in both builds and has become worse."""
+    deltas = loops, spills, occupancy and -occupancy, *others
+    return [delta or 0 for delta in deltas] if change == "changed" else _LEVEL
+
+
 def _of_release(old: Release, new: Release) -> list[str]:
     sentences = []
     for verb, found in (("lost", new.lacks(old)), ("gained", old.lacks(new))):
@@ -98,7 +122,7 @@ def _of_families(build: Build, changes: Table) -> list[str]:
     sentences = []
     for change, other in zip(("added", "removed"), build.sides, strict=True):
         rows = changes.fields("family", "change", "kind")
-        touched = {family for family, own, kind in rows if own == change and kind != "missing"}
+        touched = {family for family, own, kind in rows if own == change and kind in ("kernel", None)}
         if touched and (whole := sorted(touched - families(other))):
             sentences.append(f"{counted(len(whole), 'family')} {change}: {listed(whole)}.")
     return sentences
@@ -106,19 +130,11 @@ def _of_families(build: Build, changes: Table) -> list[str]:
 
 def _extremes(changes: Table) -> list[str]:
     """Of the functions that are in both builds."""
-    ranks = {
-        at: [delta or 0 for delta in (loops, spills, occupancy and -occupancy, stack, registers)]
-        for at, (change, loops, spills, occupancy, stack, registers) in enumerate(
-            changes.fields(
-                "change", "delta_loop_spills", "delta_spills", "delta_occupancy", "delta_stack_bytes", "delta_registers"
-            )
-        )
-        if change == "changed"
-    }
+    ranks = dict(enumerate(_rank(*row) for row in changes.fields("change", *_RANKED)))
     sentences = []
     for title, choose in (("regression", max), ("improvement", min)):
         at = choose(ranks, key=ranks.__getitem__, default=None)
-        if at is not None and any(ranks[at]) and choose(ranks[at], [0] * 5) == ranks[at]:
+        if at is not None and any(ranks[at]) and choose(ranks[at], _LEVEL) == ranks[at]:
             row = changes[at]
             sentences.append(f"Largest {title}: {row['family']} on {row['arch'] or 'its GPU'}, {in_words(row, 4)}.")
     return sentences

@@ -4,9 +4,9 @@ from inspector.core.analysis.build import Build
 from inspector.core.model.phrases import counted
 from inspector.core.model.records import Wanted
 from inspector.core.questions import wording
-from inspector.core.questions.finders import device, links, messages
+from inspector.core.questions.finders import builds, contents, device, links, messages
 from inspector.core.questions.finders.finding import Finding
-from inspector.core.questions.question import Answer, Question, Tab
+from inspector.core.questions.question import Answer, Question
 from inspector.core.table import query
 from inspector.core.table.table import Table
 
@@ -23,12 +23,8 @@ class Findings(Question):
 
     follows_links = True
 
-    @classmethod
-    def tabs(cls) -> list[Tab]:
-        return [Tab("Findings", cls(), shown=("severity", "title", "action"))]
-
     def _wanted(self) -> Wanted:
-        return Wanted(symbols=True, loops=True)
+        return Wanted(symbols=True, loops=True, sizes=True)
 
     def _answer(self, build: Build) -> Answer:
         fields = query.fields(self.filter) if self.filter.strip() else set()
@@ -38,6 +34,8 @@ class Findings(Question):
             found += sorted(links.findings(build, self.filter), key=lambda one: -one.count)
         if "cause" not in fields:
             found += device.findings(build, self.filter)
+        if not self.filter.strip():
+            found += [*builds.findings(build), *contents.findings(build)]
         if gaps := build.gaps:
             title = f"{counted(len(gaps), 'part')} of the input could not be read"
             found.append(Finding("warning", "unseen", title, " ".join(wording.briefly(gaps[:3])), len(gaps), "summary"))
@@ -46,7 +44,12 @@ class Findings(Question):
             empty = "Nothing was recognised."
         else:
             empty = wording.NO_MATCH if self.filter else "Nothing needs attention."
-        return Answer(Table.of(Finding._fields, found), empty=empty, private=["filter"], layout="findings")
+        return Answer(
+            Table.of(Finding._fields, found),
+            empty=empty,
+            private=["filter", "symbol", "arch", "family"],
+            layout="findings",
+        )
 
     def _qualified(self, answer: Answer, build: Build) -> Answer:
         """What was not seen is a finding itself."""

@@ -26,14 +26,32 @@ class Occupancy(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        shown = "occupancy", "limited_by", "registers", "registers_fewer", "next_occupancy", "arch", "name"
+        shown = (
+            "occupancy",
+            "limited_by",
+            "block_size",
+            "registers",
+            "registers_fewer",
+            "next_occupancy",
+            "arch",
+            "name",
+        )
         return [
             Tab(
                 "Occupancy",
                 cls(),
-                [Control("block_size", "threads a block", bounds=(0, 1024), unset="Block size as launched")],
+                [
+                    Control("block_size", "threads a block", bounds=(0, 1024), unset="Block size as launched"),
+                    Control(
+                        "dynamic_shared_bytes",
+                        "bytes of dynamic shared memory",
+                        bounds=(0, 1 << 19),
+                        unset="Dynamic shared memory as launched",
+                    ),
+                ],
                 shown,
                 ascending="occupancy",
+                bars=["occupancy"],
             )
         ]
 
@@ -46,9 +64,21 @@ class Occupancy(Question):
             notes.append(f"Occupancy is unknown for {counted(unknown, 'kernel')}: {needs}.")
         if assumed := table.column("block_size_from").count("assumed"):
             notes.append(f"Blocks of 256 threads are assumed for {counted(assumed, 'kernel')} without a launch bound.")
-        return Answer(table, _SHOWN, empty=wording.no_functions(build), notes=notes)
+        return Answer(table, _SHOWN, _conclusion(table), empty=wording.no_functions(build), notes=notes)
 
     def _table(self, build: Build) -> Table:
         is_kernel = bytes(kind == "kernel" for kind in build.merged.rows.column("kind"))
         kernels = build.table_of(build.merged.take(Choice.where(is_kernel)))
         return with_occupancy(kernels, self.block_size, self.dynamic_shared_bytes)
+
+
+def _conclusion(table: Table) -> str:
+    known = [row for row in table.fields("occupancy", "limited_by", "family", "arch") if row[0] is not None]
+    if not known:
+        return ""
+    percent, limit, family, arch = min(known, key=lambda row: row[0])
+    low = sum(row[0] < 50 for row in known)
+    return (
+        f"{low:,} of {counted(len(known), 'kernel')} stay below 50%. The lowest is {family} on {arch} with "
+        f"{percent:g}%, limited by {limit}."
+    )

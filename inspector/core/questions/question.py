@@ -85,6 +85,9 @@ class Tab(NamedTuple):
     controls: Sequence[Control] = ()
     shown: Sequence[str] = ()  # fewer columns than the answer's, as a panel is narrow
     ascending: str = ""  # the column to sort by at first
+    bars: Sequence[str] = ()  # the columns that show their values as bars too
+    follows_family: bool = False  # It is about the family of the selection.
+    needs: Literal["functions", "figures", "no figures", "binaries", "changes"] = "figures"  # to be worth showing
     is_about_links: bool = False  # and not about device code
 
 
@@ -144,7 +147,9 @@ class Question(_Options):
         needs = {FIGURES[term.field].needs for term in terms if term.field in FIGURES}
         wanted = wanted._replace(sizes=wanted.sizes or "sizes" in needs, loops=wanted.loops or "loops" in needs)
         if self.reads_selectively:
-            return wanted._replace(labels=tuple(Label(t.field, t.text, t.negated) for t in terms if t.kind == "label"))
+            return wanted._replace(
+                labels=tuple(Label(t.field, t.text, t.negated, t.is_exact) for t in terms if t.kind == "label")
+            )
         return wanted
 
     def baseline_path(self) -> str | None:

@@ -35,7 +35,15 @@ class Sizes(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        return [Tab("Sizes", cls(), [Control("by", "Grouping of sizes", _IN_WINDOW)])]
+        return [
+            Tab(
+                "Sizes",
+                cls(),
+                [Control("by", "Grouping of sizes", _IN_WINDOW)],
+                bars=["stored_bytes"],
+                needs="binaries",
+            )
+        ]
 
     @property
     def groupings(self) -> list[str]:

@@ -28,7 +28,7 @@ class Spills(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        return [Tab("Spills", cls(), shown=(*_FIGURES, "cap_reason", "arch", "name"))]
+        return [Tab("Spills", cls(), shown=(*_FIGURES, "arch", "name"), bars=_FIGURES[:2])]
 
     def _wanted(self) -> Wanted:
         return Wanted(spill_lines=self.lines, loops=True)
@@ -106,9 +106,9 @@ def _conclusion(table: Table) -> str:
     return f"{text}. {verdict(worst)} {worst['reason'] or ''}".rstrip()
 
 
-def verdict(row: Row) -> str:
+def verdict(row: Row, subject: str = "") -> str:
     """How much one function spills, and where."""
-    subject = f"{row['family']} on {row['arch']}" if row["arch"] else row["family"]
+    subject = subject or (f"{row['family']} on {row['arch']}" if row["arch"] else row["family"])
     if row["vgpr_spills"] is not None:
         return f"{subject} spills {row['vgpr_spills']:,} vector and {row['sgpr_spills'] or 0:,} scalar registers."
     whole, in_loops = (total(tuple(row[part] for part in FIGURES[name].parts)) for name in ("spills", "loop_spills"))

@@ -17,6 +17,7 @@ EXAMPLES = {
     "spills>0 regs=unknown": f"figures: {' '.join(figure.words[0] for figure in FIGURES.values() if figure.words)}",
     "arg2:96 arg1.3>64": "template arguments, by their path",
     "arch:sm_90": f"labels: {' '.join(LABELS)}",
+    "family=demo::blend": "a label's whole value",
 }
 
 _TYPE_WORD = r"(?:unsigned|signed|long|short|char|int|double)\b"
@@ -24,7 +25,7 @@ _TERM = Lazy(
     rf"""(?P<negated>-(?=\S))?(?:
         (?P<figure>{"|".join(BY_WORD)})(?:\s*(?P<operator>[<>!]=|[<>=:])\s*)
             (?P<number>\d+(?:\.\d+)?[km]?|unknown)(?!\S)
-      | (?P<label>{"|".join(LABELS)}):(?!:)(?:"(?P<quoted_value>[^"]*)"?|(?P<value>\S*))
+      | (?P<label>{"|".join(LABELS)})(?::(?!:)|(?P<exactly>=))(?:"(?P<quoted_value>[^"]*)"?|(?P<value>\S*))
       | arg(?P<path>\d{{1,3}}(?:\.\d{{1,3}})*)(?P<relation>[<>!]=|[<>=:])
             (?:"(?P<quoted_argument>[^"]*)"?|(?P<argument>\S*))
       | (?P<mistake>(?P<field>[a-z_]+)(?:\s*(?:[<>!=]?=|>)\s*[\w.]*|\s*<\s*\d+[km]?|:(?!:)[^\s\]]+))(?!\S)
@@ -42,12 +43,18 @@ class Term(NamedTuple):
     text: str = ""
     word: str = ""  # that names a figure or a label
     number: float | None = None  # None asks for unknown figures
+    is_exact: bool = False  # of a label
     path: str = ""  # of a template argument
 
     @property
     def field(self) -> str:
         """The column that the word stands for."""
         return BY_WORD.get(self.word, self.word)
+
+
+def exactly(field: str, value: str) -> str:
+    """The term that keeps one value of a label."""
+    return f'{field}="{value}"' if re.search(r"[\s|]", value) else f"{field}={value}"
 
 
 def fields(query: str) -> set[str]:
@@ -65,7 +72,9 @@ def parse(query: str) -> list[Term]:
             terms.append(Term("figure", negated, match["operator"], match["figure"].lower(), _number(match["number"])))
         elif match["label"]:
             if value := match["quoted_value"] or match["value"]:
-                terms.append(Term("label", negated, value.lower(), match["label"].lower()))
+                terms.append(
+                    Term("label", negated, value.lower(), match["label"].lower(), is_exact=bool(match["exactly"]))
+                )
         elif match["path"]:
             if match["argument"] and "<" in match["argument"]:
                 position = _end_of_word(query, match.start("argument"), position)

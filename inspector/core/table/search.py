@@ -137,7 +137,7 @@ class Searchable:
 
     def _has_label(self, term: Term, column: str) -> Mask:
         distinct, codes = self.labels(column)
-        return np.array(list(map(Label(term.field, term.text).admits, distinct)), bool)[codes]
+        return np.array(list(map(Label(term.field, term.text, is_exact=term.is_exact).admits, distinct)), bool)[codes]
 
     def _has_argument(self, term: Term, among: Mask) -> Mask:
         """Only the names that earlier terms have left are taken apart."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inspector.core.analysis.arguments.family import are_stubs
-from inspector.core.analysis.axes import Axes
+from inspector.core.analysis.axes import COUNT, Axes
 from inspector.core.analysis.heatmap import Heatmap, heatmap
 from inspector.core.analysis.missing.grid import Grid
 from inspector.core.model.address import ARCH, DEVICE, MISSING, Address
@@ -40,19 +40,33 @@ class Heatmaps:
         """Those that the input states. Spills are always offered, as their being unknown is worth seeing."""
         search = self._index.trees[DEVICE].search
         known = [key for key in shown_in(Shown.HEATMAP) if not np.isnan(search.figure(key)).all()]
-        changes = DELTAS if self._index.changes is not None else {}
-        return {
-            **{key: f"Change in {FIGURES[column].title.lower()}" for key, column in changes.items()},
-            **{key: FIGURES[key].title for key in known or ["spill_bytes"]},
-        }
+        titles = {key: FIGURES[key].title for key in known}
+        if not self._index.build.has_figures:
+            return {COUNT: "Functions", **titles}
+        changes = {key: f"Change in {FIGURES[column].title.lower()}" for key, column in DELTAS.items()}
+        if not {"spill_bytes", "spilled_registers"} & titles.keys():
+            titles["spill_bytes"] = FIGURES["spill_bytes"].title
+        return {**titles, **(changes if self._index.changes is not None else {})}
+
+    def _first_metric(self, metrics: dict[str, str]) -> str:
+        """What has changed, if builds are being compared; or else the first figure that is not zero everywhere."""
+        index = self._index
+        if index.changes is not None and index.build.old and not index.build.old.is_outdated:
+            for key in DELTAS:
+                if np.nan_to_num(index.changes.search.figure(key)).any():
+                    return key
+        search = index.trees[DEVICE].search
+        return next(
+            (key for key in metrics if key == COUNT or np.nan_to_num(search.figure(key)).any()), next(iter(metrics))
+        )
 
     def _draw(self, spec: MapSpec) -> _Drawn:
         index, metrics = self._index, self._metrics()
         device, changes = index.trees[DEVICE], None if index.changes is None else index.changes.search
         if spec.metric not in metrics:
-            moved = [key for key in DELTAS if changes and np.nan_to_num(changes.figure(key)).any()]
-            spec = spec._replace(metric=(*moved, *metrics)[0])
-        rollup = "change" if spec.metric in DELTAS else FIGURES[spec.metric].rollup
+            spec = spec._replace(metric=self._first_metric(metrics))
+        figure = FIGURES[{**DELTAS, COUNT: "copies"}.get(spec.metric, spec.metric)]
+        rollup = "change" if spec.metric in DELTAS else figure.rollup
         search = changes if changes and spec.metric in DELTAS else device.search
         try:
             mask = (
@@ -87,17 +101,21 @@ class Heatmaps:
         assert across
         cell = spec.cell or ("total" if rollup == "total" else "worst")
         figures, stubs = search.figure(spec.metric)[rows], are_stubs(search)[rows]
+        if spec.metric == COUNT:
+            figures = np.ones(len(rows))
         sides = axes.axis(down, across), axes.axis(across, down)
         result = heatmap(figures, stubs, rollup, *sides, across == ARCH, cell)
         known = np.append(result.values[~np.isnan(result.values) & (result.values != 0)], np.nan)
         low, high = (float(np.nan_to_num(extreme.reduce(known))) for extreme in (np.fmin, np.fmax))
         scale = {"change": "diverging", "lowest": "reversed"}.get(rollup, "root" if high > _ROOT_FROM else "linear")
+        if spec.metric == COUNT:  # Many functions are not worse than few.
+            scale = "plain"
         picture = Map(
             spec._replace(down=down, across=across, cell=cell), "",
             list(map(shown, result.rows)), list(map(shown, result.columns)),
             array("d", result.values.tobytes()), array("q", result.counts.astype(np.int64).tobytes()),
             result.incomplete.tobytes(), scale, low, high,
-            metrics[spec.metric], f"{FIGURES[DELTAS.get(spec.metric, spec.metric)].unit}, {cell} in the cell",
+            metrics[spec.metric], f"{figure.unit}, {cell} in the cell",
             metrics, choices, result.stubs.tobytes(), len(present) > 1,
         )  # fmt: skip
         return _Drawn(picture, result, search, rows)

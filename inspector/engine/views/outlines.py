@@ -27,6 +27,7 @@ from inspector.engine.index import BuildIndex
 from inspector.engine.messages import PAGE_ROWS, Outline, Page, Row, Sort
 
 _TITLES = {DEVICE: "Device code", HOST: "Host symbols", MISSING: "Missing symbols"}
+_WITH_BARS = "spills", "loop_spills", "size_bytes", "gpu_time_us"  # against the largest of their siblings
 _SCREENFUL = 22  # nodes open by themselves while all fit in this many rows
 _SLOW_TO_SEARCH = 100_000
 _MOST_ROWS = 800
@@ -44,12 +45,19 @@ class TreeOutline:
     def page(self, query: str, sort: Sort, parent: Address | None, offset: int) -> Page:
         if parent is None:  # the section that opens at first comes last, so that it does not hide the others
             roots = [(tree, tree.level(None, query, *sort)) for tree in reversed(self._index.trees.values())]
-            rows = [_row(tree, tree.node(level, 0), None) for tree, level in roots if len(level.starts)]
+            rows = [_row(tree, tree.node(level, 0), None, {}) for tree, level in roots if len(level.starts)]
             return Page(rows, 0, len(rows))
         tree = self._index.trees[parent.section]
         level = tree.level(parent, query, *sort)
         chosen = range(offset, min(offset + PAGE_ROWS, len(level.starts)))
-        return Page([_row(tree, tree.node(level, index), parent) for index in chosen], offset, len(level.starts))
+        largest = {
+            name: float(np.nan_to_num(level.columns[name]).max(initial=0))
+            for name in _WITH_BARS
+            if name in level.columns
+        }
+        return Page(
+            [_row(tree, tree.node(level, index), parent, largest) for index in chosen], offset, len(level.starts)
+        )
 
     def outline(
         self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None
@@ -66,7 +74,7 @@ class TreeOutline:
 
         _open(pages, lambda address: self.page(query, sort, address, 0), expanded, size_of)
         device = self._index.trees[DEVICE]
-        hidden = tuple(at for at, name in enumerate(COLUMNS, 2) if np.isnan(device.search.figure(name)).all())
+        hidden = tuple(at for at, name in enumerate(COLUMNS, 2) if not _says_something(name, device))
         sizes = [(int(tree.mask(query).sum()), len(tree.table)) for tree in self._index.trees.values()]
         matching, total = map(sum, zip(*sizes, strict=True))
         empty = wording.NO_MATCH if total else wording.no_functions(self._index.build)
@@ -121,6 +129,12 @@ class TreeOutline:
         return Table(columns)
 
 
+def _says_something(column: str, device: Tree) -> bool:
+    """A column of zeros does not, but for the spills themselves."""
+    values = device.search.figure(column)
+    return not np.isnan(values).all() if column == "spills" else bool(np.nan_to_num(values).any())
+
+
 def _open(
     pages: dict[Address | None, Page],
     page_of: Callable[[Address], Page],
@@ -151,7 +165,7 @@ def _figure_cell(column: str, value: float, node: Node) -> str:
     return byte_size(value) if (FIGURES[column].rollup, FIGURES[column].unit) == ("total", "bytes") else f"{value:,.0f}"
 
 
-def _row(tree: Tree, node: Node, parent: Address | None) -> Row:
+def _row(tree: Tree, node: Node, parent: Address | None, largest: dict[str, float]) -> Row:
     figures = dict(zip(COLUMNS, node.figures, strict=True))
     cells = [shown(node.label) if parent else _TITLES[tree.section], "" if node.address.symbol else f"{node.symbols:,}"]
     cells += [_figure_cell(column, value, node) if tree.section == DEVICE else "" for column, value in figures.items()]
@@ -164,7 +178,8 @@ def _row(tree: Tree, node: Node, parent: Address | None) -> Row:
         and not any(columns["defined"][row] is not False for row in tree.rows(node.address))
     ):
         cells[1], style = "import", "muted"
-    return Row(node.address, cells, tooltip, node.has_children, style)
+    bars = {2 + COLUMNS.index(name): figures[name] / most for name, most in largest.items() if figures[name] > 0}
+    return Row(node.address, cells, tooltip, node.has_children, style, bars=bars)
 
 
 class MissingOutline:

@@ -7,11 +7,12 @@ from inspector.core.loading.loader import Loader
 from inspector.core.table.table import Table
 from inspector.engine import messages
 from inspector.engine.index import BuildIndex
-from inspector.engine.messages import Branch, Cells, Exportable, MapKind, OutlineKind, Request
-from inspector.engine.views import saving
+from inspector.engine.messages import Branch, Cells, CodeOf, Exportable, MapKind, OutlineKind, Request
+from inspector.engine.views import inside, saving
 from inspector.engine.views.details import details
 from inspector.engine.views.excerpts import excerpts
 from inspector.engine.views.maps import Grids, Heatmaps
+from inspector.engine.views.notices import notices
 from inspector.engine.views.outlines import MissingOutline, TreeOutline
 from inspector.engine.views.tables import Tables
 
@@ -48,8 +49,18 @@ class Views:
                 return self._tables.page(spec, offset)
             case messages.GetDetails(query, address, depth):
                 return details(self.index, query, address, depth)
-            case messages.GetExcerpts(address):
-                return excerpts(self.index, address, loader)
+            case messages.GetExcerpts(query, address):
+                return excerpts(self.index, query, address, loader)
+            case messages.GetFindings():
+                return notices(self.index)
+            case messages.GetSelection(query, address):
+                return self.index.selection(query, address)
+            case messages.GetCode(code, compared):
+                return inside.code_view(self.index, code, compared, loader)
+            case messages.GetCurves(code, block_size, dynamic_shared_bytes):
+                return inside.curves(self.index, code, block_size, dynamic_shared_bytes)
+            case messages.Export(path, CodeOf() as code):
+                return saving.export(self.index, path, inside.code_table(self.index, code, loader))
             case messages.GetFix(branch):
                 return (
                     fix(self._table(branch), self.index.build.missing_search) if self.index.is_complete else Fix("", 0)
@@ -65,4 +76,5 @@ class Views:
             return self._outlines[content.kind].table(content.query, content.address)
         if isinstance(content, Cells):
             return self._maps[content.kind].table(content.spec)
+        assert not isinstance(content, CodeOf)
         return self._tables.table(content)

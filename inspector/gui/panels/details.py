@@ -3,14 +3,15 @@
 import html
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QFontDatabase, QTextOption
-from PySide6.QtWidgets import QApplication, QTextBrowser
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QApplication, QMenu
 
 from inspector.core.model.address import MISSING
 from inspector.engine.messages import Block, Branch, Details, Exportable, GetDetails, GetExcerpts, OutlineKind
 from inspector.gui.panels.panel import Panel
 from inspector.gui.view_state import ViewState
 from inspector.gui.widgets import controls, theme
+from inspector.gui.widgets.linked_text import LinkedText
 
 _DEPTH = 2  # levels of template arguments shown at first
 
@@ -19,11 +20,9 @@ class DetailsPanel(Panel):
     fix_requested = Signal(object)
 
     def __init__(self, state: ViewState) -> None:
-        self.view = QTextBrowser()
+        self.view = LinkedText()
         super().__init__(state, "Details", self.view)
-        self.view.setOpenLinks(False)
-        self.view.setTabChangesFocus(True)
-        self.view.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        self.view.jumped.connect(state.go)
         self.details = Details([])
         self._depth = _DEPTH
         self._is_unfolding = False
@@ -40,7 +39,11 @@ class DetailsPanel(Panel):
         selection = self.state.selection
         assert selection
         kind = OutlineKind.MISSING if selection.section == MISSING else OutlineKind.TREE
-        return Branch(kind, "" if selection.symbol else self.state.query, selection._replace(variant=None))
+        return Branch(kind, self.state.query, selection._replace(variant=None))
+
+    def add_to_menu(self, menu: QMenu) -> None:
+        if self.view.textCursor().hasSelection():
+            menu.addAction("Copy the Selected Text", self.view.copy)
 
     def unfold(self, step: int) -> None:
         self._depth = max(self._depth + step, 0)
@@ -61,7 +64,9 @@ class DetailsPanel(Panel):
                 self.view.scrollToAnchor("Name")
             elif selection and details.symbol:
                 client.ask(
-                    "details excerpts", GetExcerpts(selection._replace(symbol=details.symbol)), self._add_excerpts
+                    "details excerpts",
+                    GetExcerpts(self.state.query, selection._replace(symbol=details.symbol)),
+                    self._add_excerpts,
                 )
 
         if selection:
@@ -77,7 +82,8 @@ class DetailsPanel(Panel):
     def _show(self, details: Details) -> None:
         position = self.view.verticalScrollBar().value() if details.name == self.details.name else 0
         self.details = details
-        self.view.setHtml("".join(map(_html, details.blocks)))
+        self.view.start()
+        self.view.setHtml("".join(_html(block, self.view) for block in details.blocks))
         self.view.verticalScrollBar().setValue(position)
         self.show_empty("" if details.blocks else "Select something in the tree, the heatmap or the missing symbols.")
         self.fold_button.setVisible(self._depth > 0 and "<" in details.name and len(details.name) > 100)
@@ -102,13 +108,14 @@ class DetailsPanel(Panel):
         self.fix_requested.emit(selection if selection and selection.section == MISSING else None)
 
 
-def _html(block: Block) -> str:
+def _html(block: Block, view: LinkedText) -> str:
     heading = html.escape(block.heading)
     parts = []
     if heading:
         parts.append(f'<p style="margin:8px 0 0 0"><a name="{heading}"><b>{heading}</b></a></p>')
-    if block.text:
-        parts.append(f'<p style="margin:3px 0">{html.escape(block.text)}</p>')
+    links = " &nbsp;·&nbsp; ".join(view.link(*link) for link in block.links)
+    if block.text or (links and not block.code):
+        parts.append(f'<p style="margin:3px 0">{html.escape(block.text)} {links}</p>')
     marked = f"background-color:{theme.marker().name()}"
     if block.code:
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
@@ -119,16 +126,21 @@ def _html(block: Block) -> str:
         parts.append(
             f"<p style=\"margin:3px 0; white-space:pre-wrap; font-family:'{font}',monospace\">{'<br>'.join(lines)}</p>"
         )
+        parts.append(links and f'<p style="margin:3px 0">{links}</p>')
     if block.table:
         parts.append('<table cellspacing="0" style="margin:4px 0">')
         for number, row in enumerate(block.table):
             style = f"color:{theme.muted().name()}" if not number else marked if number == block.marked_row else ""
-            cells = (_cell(cell, is_numeric, style) for cell, is_numeric in zip(row, block.numeric, strict=True))
+            jump = block.row_links[number - 1] if number and block.row_links else None
+            cells = (
+                _cell(view.link(cell, None if is_numeric else jump), len(cell), is_numeric, style)
+                for cell, is_numeric in zip(row, block.numeric, strict=True)
+            )
             parts.append(f"<tr>{''.join(cells)}</tr>")
         parts.append("</table>")
     return "".join(parts)
 
 
-def _cell(text: str, is_numeric: bool, style: str) -> str:
-    style = f"padding:1px 6px; {('white-space:nowrap;' if len(text) < 32 else '')} {style}"
-    return f'<td align="{"right" if is_numeric else "left"}" style="{style}">{html.escape(text)}</td>'
+def _cell(markup: str, length: int, is_numeric: bool, style: str) -> str:
+    style = f"padding:1px 6px; {('white-space:nowrap;' if length < 32 else '')} {style}"
+    return f'<td align="{"right" if is_numeric else "left"}" style="{style}">{markup}</td>'

@@ -4,13 +4,13 @@ import os
 import threading
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt
+from PySide6.QtCore import QModelIndex, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QWidget
 
 from inspector.core.export.cells import printable
 from inspector.core.export.files import write_file
-from inspector.core.model.address import DEVICE, FAMILY, MISSING, Address, AxisKey
+from inspector.core.model.address import DEVICE, FAMILY, MISSING, OPERATION, Address, AxisKey
 from inspector.core.model.errors import InputError
 from inspector.core.questions.wording import UNREADABLE
 from inspector.engine.messages import (
@@ -108,6 +108,8 @@ class MapPanel(Panel):
 
 
 class HeatmapPanel(MapPanel):
+    resized = Signal()  # Its picture needs another height.
+
     def __init__(self, state: ViewState) -> None:
         super().__init__(state, "Heatmap", MapKind.HEATMAP)
         self.back_button = controls.button("‹ All families", "Back to all families (Backspace)", self.back)
@@ -136,6 +138,16 @@ class HeatmapPanel(MapPanel):
         QShortcut(QKeySequence("Backspace"), self, self.back, context=Qt.ShortcutContext.WidgetWithChildrenShortcut)
         self._was_comparing = False
 
+    def wanted_height(self) -> int:
+        rows = len(self.view.picture.rows) + 2.2
+        bars = 3 if self._trail.isVisibleTo(self) else 2
+        return int(rows * self.view.verticalHeader().defaultSectionSize()) + bars * (
+            self.export_button.sizeHint().height() + 5
+        )
+
+    def add_to_menu(self, menu: QMenu) -> None:
+        menu.addAction("Save as Image…", self.save_image)
+
     def _axis(self, box: QComboBox) -> AxisKey:
         return list(self.view.picture.axes)[box.currentIndex()]
 
@@ -152,7 +164,7 @@ class HeatmapPanel(MapPanel):
         self._set(family=None, down=None, across=None)
 
     def _drill(self, index: QModelIndex) -> None:
-        self.choose(index, drill=self.view.picture.spec.down == FAMILY)
+        self.choose(index, drill=self.view.picture.spec.down in (FAMILY, OPERATION))
 
     def leads_elsewhere(self, selection: Address) -> bool:
         shown = self.view.picture.spec.family
@@ -174,6 +186,8 @@ class HeatmapPanel(MapPanel):
         ):
             controls.fill(combo, choices, current)
             combo.setVisible(bool(choices) and bool(self.state.overview.functions))
+        self.cell_box.setVisible(picture.scale != "plain" and not picture.empty)
+        self.resized.emit()
 
     def save_image(self) -> None:
         """The picture is asked for anew, as the panel may be hidden or still show an earlier one."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from inspector.core.model.address import Address
@@ -32,8 +32,6 @@ class Item(QTreeWidgetItem):
 
 
 class OutlinePanel(Panel):
-    menu_requested = Signal(QMenu)
-
     def __init__(self, state: ViewState, name: str, kind: OutlineKind) -> None:
         self.view = QTreeWidget()
         super().__init__(state, name, self.view)
@@ -45,8 +43,6 @@ class OutlinePanel(Panel):
         view.setIndentation(14)
         view.setAllColumnsShowFocus(True)
         view.setTextElideMode(Qt.TextElideMode.ElideRight)
-        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        view.customContextMenuRequested.connect(self._show_menu)
         view.itemExpanded.connect(self._expanded)
         view.currentItemChanged.connect(self._chosen)
         view.itemClicked.connect(self._chosen)
@@ -91,8 +87,14 @@ class OutlinePanel(Panel):
 
     def _make_current(self, item: Item) -> None:
         with QSignalBlocker(self.view):
+            parent = item.parent()
+            while parent:
+                parent.setExpanded(True)
+                parent = parent.parent()
             self.view.setCurrentItem(item)
-            self.view.scrollToItem(item, QAbstractItemView.ScrollHint.EnsureVisible)
+        self.view.doItemsLayout()
+        if not self.view.viewport().rect().contains(self.view.visualItemRect(item).center()):
+            self.view.scrollToItem(item, QAbstractItemView.ScrollHint.PositionAtCenter)
 
     def _rebuild(self, outline: Outline, position: int) -> None:
         self.state.client.forget(f"{self.name} ")
@@ -171,12 +173,8 @@ class OutlinePanel(Panel):
         elif isinstance(item, Item):
             self.state.select(item.row.address, self)
 
-    def _show_menu(self, point: QPoint) -> None:
+    def add_to_menu(self, menu: QMenu) -> None:
         item = self.view.currentItem()
         if isinstance(item, Item) and item.row.address:
             what = Branch(self._kind, self.state.query, item.row.address)
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self.menu_requested.emit(menu)
             menu.addAction("Export This Branch…", lambda: self.export(what))
-            menu.popup(self.view.viewport().mapToGlobal(point))

@@ -3,13 +3,16 @@
 import os
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtGui import QContextMenuEvent, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QStackedLayout, QVBoxLayout, QWidget
 
-from inspector.core.model.phrases import counted
+from inspector.core.export.text import elided
+from inspector.core.model.phrases import counted, first_of
 from inspector.engine.messages import Export, Exportable
 from inspector.gui.view_state import ViewState
 from inspector.gui.widgets import controls
+
+_MOST_LINES, _LONGEST_CONCLUSION = 6, 420
 
 
 class Panel(QWidget):
@@ -34,14 +37,22 @@ class Panel(QWidget):
         self._toolbar.setSpacing(6)
         self._toolbar.addWidget(self.summary, 1)
         self._toolbar.addWidget(self.export_button)
-        self._stack = QStackedLayout()
+        self.conclusion = controls.plain_label()
+        self.conclusion.setWordWrap(True)
+        self.conclusion.setContentsMargins(8, 0, 8, 4)
+        self.conclusion.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.conclusion.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.conclusion.hide()
+        self.content = QWidget()
+        self._stack = QStackedLayout(self.content)
         self._stack.addWidget(content)
         self._stack.addWidget(self.message)
         self.body = QVBoxLayout(self)
         self.body.setContentsMargins(0, 0, 0, 0)
         self.body.setSpacing(0)
         self.body.addLayout(self._toolbar)
-        self.body.addLayout(self._stack, 1)
+        self.body.addWidget(self.conclusion)
+        self.body.addWidget(self.content, 1)
         state.refreshed.connect(self._refreshed)
         state.selected.connect(self._selected)
 
@@ -52,6 +63,26 @@ class Panel(QWidget):
     def end_with(self, *controls: QWidget) -> None:
         for control in controls:
             self._toolbar.insertWidget(self._toolbar.count() - 1, control)
+
+    def show_conclusion(self, text: str) -> None:
+        """A long one is cut to a few lines, and is whole in its tooltip."""
+        lines = first_of(text.splitlines(), _MOST_LINES, "…")
+        self.conclusion.setText(elided(" ".join(line.strip() for line in lines), _LONGEST_CONCLUSION))
+        self.conclusion.setToolTip(controls.tooltip(text))
+        self.conclusion.setVisible(bool(text))
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.add_to_menu(menu)
+        menu.addSeparator()
+        self.state.menu_requested.emit(menu)
+        menu.addSeparator()
+        menu.addAction(f"Export {self.name} as CSV…", self.export).setEnabled(self.export_button.isEnabled())
+        menu.popup(event.globalPos())
+
+    def add_to_menu(self, menu: QMenu) -> None:
+        """The entries that only this panel has."""
 
     def show_empty(self, why: str) -> None:
         """With no reason, the content is shown."""

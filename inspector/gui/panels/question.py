@@ -4,10 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QSettings, Qt
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QSpinBox, QTableView
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView, QComboBox, QHeaderView, QSpinBox, QSplitter, QTableView, QWidget
 
+from inspector.core.export.cells import printable
+from inspector.core.model.address import DEVICE
+from inspector.core.model.phrases import counted
 from inspector.core.questions.question import Control, Tab
+from inspector.core.table.query import exactly
 from inspector.engine.messages import (
     PAGE_ROWS,
     Column,
@@ -22,6 +26,7 @@ from inspector.engine.messages import (
 from inspector.gui.panels.panel import Panel
 from inspector.gui.view_state import ViewState
 from inspector.gui.widgets import controls
+from inspector.gui.widgets.cells import Cells
 from inspector.gui.widgets.controls import DISPLAY, TOOLTIP, TOP, Index
 
 _ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole
@@ -35,6 +40,7 @@ class _Model(QAbstractTableModel):
         super().__init__()
         self._fetch = fetch
         self.columns: list[Column] = []
+        self.ticked: set[str] = set()  # the keys of rows
         self._total = 0
         self._pages: dict[int, list[Row]] = {}  # empty while on its way
 
@@ -63,12 +69,14 @@ class _Model(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == Qt.ItemDataRole.CheckStateRole and not index.column() and (row := self.row(index.row())) and row.key:
+            return Qt.CheckState.Checked if row.key in self.ticked else Qt.CheckState.Unchecked
         if role == _ALIGNMENT:
             return _RIGHT if self.columns[index.column()].is_numeric else _LEFT
         if role not in (DISPLAY, TOOLTIP) or not (row := self.row(index.row())) or len(row.cells) != len(self.columns):
             return None
         cell = row.cells[index.column()]
-        return cell if role == DISPLAY else controls.tooltip(row.tooltip if cell is row.cells[-1] else cell)
+        return cell if role == DISPLAY else controls.tooltip(row.tooltip or cell)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
         if (
@@ -78,18 +86,31 @@ class _Model(QAbstractTableModel):
         ):
             return None
         title = self.columns[section].title
-        return title[0].upper() + title[1:] if role == DISPLAY else _LEFT
+        if role == _ALIGNMENT:
+            return _RIGHT if self.columns[section].is_numeric else _LEFT
+        return title if "_" in title or "#" in title else title[0].upper() + title[1:]
 
 
 class QuestionPanel(Panel):
-    def __init__(self, state: ViewState, tab: Tab) -> None:
+    """`picture` stands above the table."""
+
+    request = GetTablePage
+
+    def __init__(self, state: ViewState, tab: Tab, picture: QWidget | None = None) -> None:
         self.view = view = QTableView()
-        super().__init__(state, tab.title.removesuffix("?"), view)
-        self.tab, self._question = tab, tab.question
+        content = QSplitter(Qt.Orientation.Vertical)
+        for part in filter(None, (picture, view)):
+            content.addWidget(part)
+        content.setSizes([1000, 1000])
+        content.setFocusProxy(view)
+        super().__init__(state, tab.title.removesuffix("?"), content)
+        view.setAccessibleName(self.name)
+        self._family = ""
+        self.tab, self.question = tab, tab.question
         self._sort = Sort(tab.ascending, descending=False)
         self.fields = {control.option: self._field(control) for control in tab.controls}
         self.lead_with(*self.fields.values())
-        self._shown: TableSpec | None = None
+        self.shown: TableSpec | None = None
         self.model = _Model(self._fetch)
         view.setModel(self.model)
         view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -106,13 +127,16 @@ class QuestionPanel(Panel):
         view.horizontalHeader().sectionClicked.connect(self.sort_by)
         view.selectionModel().currentRowChanged.connect(self._chosen)
         view.clicked.connect(self._chosen)
+        view.activated.connect(self.open_row)
+        view.setItemDelegate(Cells(view, lambda index: self.model.row(index.row())))
+        view.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
 
     def exported(self) -> Exportable:
-        assert self._shown
-        return self._shown
+        assert self.shown
+        return self.shown
 
     def _field(self, control: Control) -> QComboBox | QSpinBox:
-        name, option = control.option, self._question.options[control.option]
+        name, option = control.option, self.question.options[control.option]
         if choices := control.suggestions if isinstance(control.suggestions, dict) else option.choices:
             box = controls.chooser(control.title, lambda: self._set(name, box.currentData()), choices, width=12)
             return box
@@ -128,44 +152,69 @@ class QuestionPanel(Panel):
         box.setAccessibleName(control.title)
         box.setToolTip(option.help)
         box.addItems(list(control.suggestions))
-        box.setCurrentText(str(QSettings().value(name, option.default)))
-        self._question = self._question.having(**{name: box.currentText()})
+        box.setCurrentText(option.default)
+        box.setMinimumContentsLength(14)
+        if line := box.lineEdit():
+            line.setPlaceholderText(control.unset)
+            line.setAccessibleName(control.title)
         box.currentTextChanged.connect(partial(self._set, name))
-        box.textActivated.connect(partial(QSettings().setValue, name))
         return box
 
     def _set(self, name: str, value: str | int | None) -> None:
-        self._question = self._question.having(**{name: value})
+        self.question = self.question.having(**{name: value})
         self.refresh()
 
     def refresh(self, keep_view: bool = False) -> None:
-        spec = TableSpec(self._question.having(filter=self.state.query), tuple(self.tab.shown), self._sort)
+        query = self.state.query
+        self._family = self._selected_family()
+        if self._family:
+            query = f"{query} {exactly('family', self._family)}"
+        width = self.width() // self.fontMetrics().averageCharWidth()
+        spec = TableSpec(
+            self.question.having(filter=query.strip()), tuple(self.tab.shown), self._sort, tuple(self.tab.bars), width
+        )
         if not self.model.rowCount():
             self.show_empty("Working…")
+        self.summary.show_text("Working…")
         self.state.client.ask(
-            f"table {self.name}", GetTablePage(spec, 0), partial(self._start, spec), otherwise=self.show_empty
+            f"table {self.name}", self.request(spec, 0), partial(self.show_page, spec), otherwise=self._failed
         )
 
-    def _start(self, spec: TableSpec, first: TablePage) -> None:
+    def _failed(self, problem: str) -> None:
+        self.show_empty(problem)
+        self.show_conclusion("")
+        self.summary.show_text("")
+
+    def show_page(self, spec: TableSpec, first: TablePage) -> None:
         self.state.client.forget(f"table {self.name} ")
-        self._shown = spec
+        self.shown = spec
         self.model.start(first)
         self.show_empty(first.empty)
-        self.summary.show_text(first.summary)
+        self.show_conclusion(first.summary)
+        self.summary.show_text(printable(self._family) or (counted(first.page.total, "row") if first.columns else ""))
         header, width = self.view.horizontalHeader(), self.fontMetrics().horizontalAdvance
         names = [column.name for column in first.columns]
         header.setSortIndicatorShown(spec.sort.column in names)
         if spec.sort.column in names:
             order = Qt.SortOrder.DescendingOrder if spec.sort.descending else Qt.SortOrder.AscendingOrder
             header.setSortIndicator(names.index(spec.sort.column), order)
-        for index, column in enumerate(first.columns[:-1]):
+        header.setStretchLastSection(
+            bool(first.columns)
+            and not first.columns[-1].is_numeric
+            and not first.page.rows[0].tones.get(len(names) - 1)
+        )
+        for index, column in enumerate(first.columns):
             longest = max((row.cells[index] for row in first.page.rows), key=len)
-            header.resizeSection(index, min(max(width(longest), width(column.title) + 8) + 14, self.width() // 3))
+            title = max(map(width, column.title.split("\n"))) + (22 if column.name == spec.sort.column else 6)
+            size = max(width(longest), title, 70 if column.name in spec.bars else 0) + (
+                36 if first.page.rows[0].key and not index else 12
+            )
+            header.resizeSection(index, size if index == len(names) - 1 else min(size, self.width() // 3))
 
     def _fetch(self, offset: int) -> None:
-        assert self._shown
+        assert self.shown
         channel = f"table {self.name} {offset}"
-        self.state.client.ask(channel, GetTablePage(self._shown, offset), then=lambda got: self.model.add(got.page))
+        self.state.client.ask(channel, self.request(self.shown, offset), then=lambda got: self.model.add(got.page))
 
     def column_titles(self) -> list[str]:
         return [column.title for column in self.model.columns]
@@ -181,5 +230,17 @@ class QuestionPanel(Panel):
         if index.isValid() and (row := self.model.row(index.row())):
             self.state.select(row.address, self)
 
+    def open_row(self, index: QModelIndex) -> None:
+        if (row := self.model.row(index.row())) and row.jump:
+            self.state.go(row.jump)
+
+    def _selected_family(self) -> str:
+        selection = self.state.selection
+        if self.tab.follows_family and selection and selection.section == DEVICE:
+            return selection.family if selection.family in self.state.overview.families else ""
+        return ""
+
     def follow_selection(self) -> None:
         self.view.clearSelection()
+        if self._selected_family() != self._family:
+            self.refresh()

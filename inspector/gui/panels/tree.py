@@ -3,15 +3,19 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHeaderView
 
+from inspector.core.model.address import DEVICE
 from inspector.core.model.figures import FIGURES, Shown, shown_in
 from inspector.engine.messages import (
+    Jump,
     Outline,
     OutlineKind,
+    Row,
     Sort,
 )
 from inspector.gui.panels.outline import Item, OutlinePanel
 from inspector.gui.view_state import ViewState
 from inspector.gui.widgets import controls, theme
+from inspector.gui.widgets.cells import Cells
 
 _COLUMNS = {  # title, explanation and a text of the width to allow
     "name": ("Name", "", ""),
@@ -20,7 +24,7 @@ _COLUMNS = {  # title, explanation and a text of the width to allow
         column: (
             figure.heading.capitalize(),
             f"{figure.title}: {figure.unit}, the {figure.rollup}. ? is unknown.",
-            "88.8 MB",
+            "888 MiB" if column == "size_bytes" else "88,888" if figure.heading != "regs" else "888",
         )
         for column in shown_in(Shown.TREE)
         for figure in [FIGURES[column]]
@@ -35,8 +39,11 @@ class TreePanel(OutlinePanel):
         super().__init__(state, "Tree", OutlineKind.TREE)
         self.lead_with(controls.title_label("Tree"))
         self.sort = Sort("spills")
+        self.view.setIndentation(11)
         self.view.setUniformRowHeights(True)
         self.view.setHeaderLabels([title for title, _, _ in _COLUMNS.values()])
+        self.view.setItemDelegate(Cells(self.view, self._row_at))
+        self.view.itemActivated.connect(self._activated)
         header = self.view.header()
         header.setStretchLastSection(False)
         header.setMinimumSectionSize(20)
@@ -45,9 +52,22 @@ class TreePanel(OutlinePanel):
         header.setSortIndicator(_SPILLS, Qt.SortOrder.DescendingOrder)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         header.sectionClicked.connect(self.sort_by)
-        for column, (_, explanation, widest) in list(enumerate(_COLUMNS.values()))[1:]:
+        for column, (title, explanation, widest) in list(enumerate(_COLUMNS.values()))[1:]:
             self.view.headerItem().setToolTip(column, explanation)
-            header.resizeSection(column, self.fontMetrics().horizontalAdvance(widest) + 10)
+            header.resizeSection(
+                column,
+                max(
+                    self.fontMetrics().horizontalAdvance(widest) + 10, self.fontMetrics().horizontalAdvance(title) + 22
+                ),
+            )
+
+    def _row_at(self, index: controls.Index) -> Row | None:
+        item = self.view.itemFromIndex(index)
+        return item.row if isinstance(item, Item) else None
+
+    def _activated(self, item: Item) -> None:
+        if item.row.address and item.row.address.section == DEVICE and not item.row.has_children:
+            self.state.go(Jump("Code"))
 
     @staticmethod
     def column_titles() -> list[str]:

@@ -37,6 +37,8 @@ class HeatPainter:
         if scale == "diverging":
             strength = sqrt(abs(value) / max(abs(low), abs(high), 1))
             return _blend(_DIVERGING[4:] if value > 0 else _DIVERGING[3::-1], strength)
+        if scale == "plain":
+            return _DEFINED
         if scale == "reversed":
             return _blend(_SEQUENTIAL, 1 - value / 100)
         share = value / high if high else 0
@@ -115,6 +117,9 @@ class HeatPainter:
             sample(1, "missing", 24)
             sample(0, "defined", 24)
             caption("blank: neither defined nor referenced in what is open")
+            return
+        if picture.scale == "plain":
+            caption("Each cell counts its functions; a blank one has none.")
             return
         sample(float("nan"), "unknown", 24)
         caption("blank: unchanged" if picture.scale == "diverging" else "blank: absent")

@@ -19,6 +19,11 @@ _COLOURS = {  # light, dark
     (_Role.Mid,): ("#d3d7dd", "#3d424c"),
 }
 
+_TONES = {  # light, dark
+    "good": ("#0b7a75", "#5fd0c5"), "fair": ("#9a6700", "#e3b341"), "bad": ("#c4271c", "#ff8a80"),
+    "bar": ("#2f6fd0", "#82b1ff"), "keyword": ("#7a3db8", "#cba6f7"),
+}  # fmt: skip
+
 
 def apply(theme: str) -> None:
     hints = QApplication.styleHints()
@@ -45,6 +50,13 @@ def muted() -> QColor:
 
 def alarm() -> QColor:
     return QColor("#ffa45c" if is_dark() else "#b04300")
+
+
+def tone(name: str, strong: bool = True) -> QColor:
+    """Teal, amber and red stay apart under every kind of colour blindness. The weak form goes behind text."""
+    colour = QColor(_TONES[name][is_dark()])
+    colour.setAlpha(255 if strong else 55)
+    return colour
 
 
 def marker() -> QColor:

@@ -26,11 +26,14 @@ class Family:
         used, self.name_codes = np.unique(codes[rows], return_inverse=True)
         self.names: list[str] = [names[code] for code in used.tolist()]
         self.arguments = varying_arguments(self.names)
+        self._labels: dict[int, list[str]] = {}
         self.columns = [np.array(argument.codes)[self.name_codes] for argument in self.arguments]
 
     def labels(self, at: int) -> list[str]:
         """For people, one for each value of an argument."""
-        return value_labels(self.arguments[at].values)
+        if at not in self._labels:
+            self._labels[at] = value_labels(self.arguments[at].values)
+        return self._labels[at]
 
     def _codes(self, column: str) -> Indexes:
         return np.unique(self._search.labels(column)[1][self.rows], return_inverse=True)[1]

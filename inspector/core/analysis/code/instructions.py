@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from inspector.core.model.records import Loop
 
-SPILL_MARKS = "spill", "refill", "save"
+SPILL_MARKS = "spill", "refill", "save", "restore"
 _CLASSES = {
     "tensor": r"\w*MMA\w*|v_\w*(mfma|wmma|smfmac)\w*|w?mma|wgmma|tcgen05",
     "FP64": r"D(ADD|MUL|FMA|SETP|MNMX|SET)|v_\w*_f64\w*",

@@ -38,7 +38,7 @@ def fetch(build: Build, rows: Sequence[Row], loader: Loader) -> list[Found]:
     found: dict[int, Found] = {}
     for source in build.sources:
         own = {at: row for at, row in enumerate(rows) if at not in found and source.label in row["sources"]}
-        if not own or not source.is_binary:
+        if not own or not source.is_binary or build.is_outdated:
             continue
         offsets = frozenset(row["image_offset"] for row in own.values())
         labels = [Label("arch", "|".join({(row["arch"] or "").lower() for row in own.values()}))]
@@ -107,14 +107,22 @@ def telling_line(found: Found) -> tuple[str, int] | None:
 
 
 def spill_lines_of(found: Found) -> tuple[SpillLine, ...]:
-    """For AMD code, whose spills only its listing shows."""
+    """With those of its callees. AMD's spills show only in a listing; NVIDIA's need no disassembler."""
+    code = found.code
+    if code.arch.startswith("gfx"):
+        instructions = listing(found).instructions
+    else:
+        instructions = nvidia.outline(code) if code.loops is None else in_loops(nvidia.outline(code), code.loops)[0]
     totals: dict[tuple[str | None, int | None], list[Instruction]] = {}
-    for own in listing(found).instructions:
+    for own in instructions:
         if own.mark in SPILL_MARKS:
             totals.setdefault((own.file, own.line), []).append(own)
     lines = []
     for place, marked in totals.items():
-        stores, loads = (sum(own.mark_bytes or 0 for own in marked if own.mark == kind) for kind in ("spill", "refill"))
+        stores, loads = (
+            sum(own.mark_bytes or 0 for own in marked if own.mark in kinds)
+            for kinds in (("spill", "save"), ("refill", "restore"))
+        )
         depth = None if marked[0].loop_depth is None else max(own.loop_depth or 0 for own in marked)
         looped = None if depth is None else sum(own.mark_bytes or 0 for own in marked if own.loop_depth)
         lines.append(SpillLine(found.code.symbol, found.code.arch, *place, stores, loads, looped, depth))

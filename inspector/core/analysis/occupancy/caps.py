@@ -9,7 +9,7 @@ from inspector.core.analysis.occupancy.table import Kernel, demand_of, fit_of
 from inspector.core.table.table import Row, Table
 
 _CAPS = {
-    "launch-bounds": ("Its __launch_bounds__ of {:,} threads cap it", "Relax them"),
+    "launch-bounds": ("Its __launch_bounds__ of {} cap it", "Relax them"),
     "maxrregcount": ("The option -maxrregcount caps it", "Raise that"),
     "maxnreg": ("Its __maxnreg__ caps it", "Raise that"),
     None: ("A compiler option or an attribute caps it", "Lift that"),
@@ -70,6 +70,13 @@ def _cost(row: Row, lift: Lift) -> str:
     return text
 
 
+def _bounds(row: Row) -> str:
+    """The second bound is not recorded, but shows in the cap."""
+    threads = row["max_threads"] or 1
+    blocks = (1 << 16) // (row["register_cap"] * round_up(threads, 32))
+    return f"{threads:,} threads" + (f" and {blocks} blocks" if blocks > 1 else "")
+
+
 def _reason(row: Row, lift: Lift) -> str | None:
     registers, cap = row["registers"], row["register_cap"]
     if row["kind"] == "device":
@@ -101,7 +108,7 @@ def _reason(row: Row, lift: Lift) -> str | None:
             f"__launch_bounds__(THREADS, 1) asks it for more{_cost(row, lift)}"
         )
     cause, cure = _CAPS.get(row["cap_reason"], _CAPS[None])
-    return f"{cause.format(row['max_threads'] or 0)} at {cap} registers. {cure}{_cost(row, lift)}"
+    return f"{cause.format(_bounds(row))} at {cap} registers. {cure}{_cost(row, lift)}"
 
 
 def with_reasons(spilling: Table) -> Table:

@@ -118,7 +118,14 @@ def _of_images(pricer: Pricer) -> Iterator[Cut]:
             "compress", "size", "Compile with --compress-mode=size (nvcc 12.8 or later).", loses, Plan(compress=True)
         )
     elif archs:
-        yield Cut("compress", "offload", "Compile with --offload-compress.", "Old ROCm runtimes.", Plan(compress=True))
+        yield Cut(
+            "compress",
+            "offload",
+            "Compile with --offload-compress.",
+            "Old ROCm runtimes.",
+            Plan(compress=True),
+            "at least",
+        )
     if any(payload.is_leftover for payload in payloads):
         how = "Run objcopy --remove-section=__nv_relfatbin on it, or link the device code in a step of its own."
         yield Cut(
@@ -235,7 +242,7 @@ def _of_arguments(build: Build) -> Iterator[Cut]:
             argument = family.arguments[at]
             own = frozenset(symbols[one] for one in symbol_codes[family.rows[family.columns[at] == code]].tolist())
             title, path = build.parameters().title(argument), path_text(argument.places[0].path)
-            filter = f'family:"{family.name}" arg{path}:"{argument.values[code]}"'
+            filter = f'{query.exactly("family", family.name)} arg{path}:"{argument.values[code]}"'
             yield _argument_cut(f"{title} = {family.labels(at)[code]} in {family.name}", own, filter)
     for type_name in _COSTLY_TYPES if len(largest) > 1 else ():
         filter = f"/<(.*[<, ])?{type_name}[,>].*\\(/"
@@ -253,6 +260,5 @@ def _argument_cut(target: str, symbols: frozenset[str], filter: str) -> Cut:
         how,
         f"{counted(len(symbols), 'instantiation')}.",
         Plan(symbols=symbols),
-        "at least",
-        filter,
+        filter=filter,
     )

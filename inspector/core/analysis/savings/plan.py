@@ -30,7 +30,7 @@ class Cut(NamedTuple):
     how: str
     loses: str
     plan: Plan
-    bound: str = "estimate"  # or "exact" or "at most"
+    bound: str = "estimate"  # or "exact", "at least" or "at most"
     filter: str = ""  # that shows the functions which go
 
     @property

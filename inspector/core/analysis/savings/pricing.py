@@ -14,8 +14,6 @@ _SAMPLE_BYTES, _SLOW_IMAGES = 24 << 20, 8
 _HOST_BYTES, _NAME_COPIES, _HOST_ZIPPED = 400, 3, 0.15
 _FUNCTION_BYTES = 150  # of any other host function: its unwinding, and its entries in the dynamic tables
 _HEADER = 64  # that stays when an image is edited
-# Of what cannot be measured: AMD's code objects, and images that nvcc has compressed as one.
-_USUAL_ZSTD_TO_ZIP = 0.7
 
 
 class Price(NamedTuple):
@@ -172,6 +170,6 @@ def _in_proportion(change: _Change, zipped: int) -> tuple[float, float]:
     payload = change.stock.payload
     kept = 1 - sum(change.stock.shares.get(name, 0) for name in change.edit.dropped)
     if change.edit.compressed and not payload.method:
-        after = zipped * kept * _USUAL_ZSTD_TO_ZIP
+        after = zipped * kept  # zstd does at least as well as a zip file.
         return payload.stored - after, zipped - after
     return payload.stored * (1 - kept), zipped * (1 - kept)

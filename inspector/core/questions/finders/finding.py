@@ -11,3 +11,6 @@ class Finding(NamedTuple):
     count: int  # type: ignore[assignment]  # of the symbols, functions or messages behind it
     evidence: str = ""  # the command that shows them
     filter: str = ""  # that picks them out there
+    symbol: str | None = None  # of the function to look at first
+    arch: str | None = None
+    family: str | None = None

@@ -10,6 +10,9 @@ from inspector.core.readers.device.cubin_spills import CubinSpills
 from inspector.core.readers.device.images import Images, Symbols
 from inspector.core.readers.device.lines import LineTable
 
+# By whether it preserves a register of the caller's, and whether it stores.
+_KINDS = {(False, True): "spill", (False, False): "refill", (True, True): "save", (True, False): "restore"}
+
 
 class CubinCode:
     def __init__(self, images: Images, symbols: Symbols, layout: Layout, spills: CubinSpills, loops: Loops) -> None:
@@ -67,7 +70,7 @@ class CubinCode:
     def _marks(self, at: int) -> list[tuple[int, str, int]]:
         layout, own = self._layout, self._spills.own_instructions(at)
         fields = zip(own.offsets.tolist(), own.stores.tolist(), own.saves.tolist(), strict=True)
-        kinds = {offset: "save" if is_save else "spill" if stored else "refill" for offset, stored, is_save in fields}
+        kinds = {offset: _KINDS[bool(is_save), bool(stored)] for offset, stored, is_save in fields}
         # Where spills are not recorded, an access may be either.
         other = "array" if self._spills.stores[at] >= 0 else "local"
         offsets, widths = self._spills.code_of(at).local_accesses(int(layout.starts[at]), int(layout.ends[at]))
