@@ -29,7 +29,7 @@ class ViewState(QObject):
         self.block_size = 0
         self.behind: list[Jump] = []
         self.ahead: list[Jump] = []
-        self._has_chosen = False
+        self._has_chosen = self._has_jumped = False
         self._shown_paths: list[str] = []
         self.client.changed.connect(self.set_overview)
 
@@ -41,7 +41,7 @@ class ViewState(QObject):
         if overview.complete:
             self.session = overview.session
         if not paths:
-            self._has_chosen, self.behind, self.ahead = False, [], []
+            self._has_chosen, self._has_jumped, self.behind, self.ahead = False, False, [], []
         if not self._has_chosen and not (keeps_view and self.selection):
             self.selection = overview.first_look
         if self.query == earlier.first_query != overview.first_query:
@@ -88,6 +88,11 @@ class ViewState(QObject):
             self.selected.emit(origin)
 
     @property
+    def is_exploring(self) -> bool:
+        """Whether the user has left the first screen for another view, or by a link."""
+        return self._has_jumped or self.view != self.overview.first_view
+
+    @property
     def _place(self) -> Jump:
         return Jump(self.view, self.query, self.selection)
 
@@ -112,7 +117,7 @@ class ViewState(QObject):
             self._arrive(jump)
 
     def _arrive(self, jump: Jump) -> None:
-        self._has_chosen = True
+        self._has_chosen = self._has_jumped = True
         self.selection = jump.address or self.selection
         if jump.query is not None and jump.query != self.query:
             self.set_query(jump.query)

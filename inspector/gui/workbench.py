@@ -18,8 +18,11 @@ from inspector.gui.panels.tree import TreePanel
 from inspector.gui.view_state import ViewState
 
 # Of the right side's height. The details get the rest.
-_SHARES = {"Heatmap": 0.58, "Missing": 0.6, "Code": 0.9, "Sizes": 0.85, "Savings": 0.85, "Occupancy": 0.8}
+_SHARES = {"Heatmap": 0.58, "Missing": 0.66, "Code": 0.82, "Sizes": 0.82, "Savings": 0.82, "Occupancy": 0.82}
+_LARGE = "Code", "Sizes", "Savings", "Occupancy"
 _USUAL_SHARE = 0.62
+_LEAST_DETAILS = 7  # lines; with less room they are left out
+_LINKS = "Links"
 
 
 def _splitter(orientation: Qt.Orientation, parts: list[QWidget], sizes: list[int]) -> QSplitter:
@@ -29,6 +32,15 @@ def _splitter(orientation: Qt.Orientation, parts: list[QWidget], sizes: list[int
         splitter.addWidget(part)
     splitter.setSizes(sizes)
     return splitter
+
+
+def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
+    tabs = QTabWidget()
+    tabs.setDocumentMode(True)
+    tabs.setAccessibleName(name)
+    for title, page in pages.items():
+        tabs.addTab(page, title)
+    return tabs
 
 
 class Workbench(QWidget):
@@ -47,19 +59,16 @@ class Workbench(QWidget):
         block_size.valueChanged.connect(state.set_block_size)  # It holds for the heatmap and the filter too.
         of_links = {title: panel for title, panel in self.questions.items() if panel.tab.is_about_links}
         of_code = {title: panel for title, panel in self.questions.items() if title not in of_links}
-        self._views: dict[str, QWidget] = {
-            "Heatmap": self.heatmap, "Kernels": of_code["Kernels"], "Spills": of_code["Spills"], "Code": self.code,
-            **of_code, "Missing": self.missing, "Grid": self.grid, **of_links,
-        }  # fmt: skip
+        first = {"Heatmap": self.heatmap, "Kernels": of_code["Kernels"], "Spills": of_code["Spills"], "Code": self.code}
+        self._link_views: dict[str, QWidget] = {"Missing": self.missing, "Grid": self.grid, **of_links}
+        self.link_tabs = _tabs("Views of the links", self._link_views)
+        self.link_tabs.setTabPosition(QTabWidget.TabPosition.South)
+        self._views: dict[str, QWidget] = {**first, **of_code, _LINKS: self.link_tabs}
         self._others = {"Findings": self.findings, "Sources": self.sources, "Tree": self.tree, "Details": self.details}
-        self.tabs = QTabWidget()
-        self.tabs.setDocumentMode(True)
-        self.tabs.setAccessibleName("Views")
-        for title, panel in self._views.items():
-            self.tabs.addTab(panel, title)
+        self.tabs = _tabs("Views", self._views)
         self._left = _splitter(Qt.Orientation.Vertical, [self.sources, self.tree], [90, 900])
         self._right = _splitter(Qt.Orientation.Vertical, [self.tabs, self.details], [600, 400])
-        self.across = _splitter(Qt.Orientation.Horizontal, [self._left, self._right], [3900, 6100])
+        self.across = _splitter(Qt.Orientation.Horizontal, [self._left, self._right], [3800, 6200])
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
@@ -70,7 +79,8 @@ class Workbench(QWidget):
             self.across.restoreState(saved)
         self.across.splitterMoved.connect(lambda: QSettings().setValue("layout/sides", self.across.saveState()))
         self._right.splitterMoved.connect(self._remember_share)
-        self.tabs.currentChanged.connect(self._view_changed)
+        for tabs in (self.tabs, self.link_tabs):
+            tabs.currentChanged.connect(self._view_changed)
         self.heatmap.resized.connect(self._share_height)
         state.view_requested.connect(lambda title: self.reveal(title, takes_focus=False))
         state.client.changed.connect(self._adapt)
@@ -79,32 +89,38 @@ class Workbench(QWidget):
         return self.tabs.isTabVisible(self.tabs.indexOf(self._views[title]))
 
     def reveal(self, title: str, takes_focus: bool = True) -> None:
-        panel = self._views.get(title) or self._others[title]
-        if title in self._views:
-            self.tabs.setTabVisible(self.tabs.indexOf(panel), True)
-            self.tabs.setCurrentWidget(panel)
+        panel = {**self._views, **self._link_views, **self._others}[title]
+        for tabs, page in (
+            (self.link_tabs, panel),
+            (self.tabs, self.link_tabs if title in self._link_views else panel),
+        ):
+            if tabs.indexOf(page) >= 0:
+                tabs.setTabVisible(tabs.indexOf(page), True)
+                tabs.setCurrentWidget(page)
         if takes_focus:
+            panel.show()
             panel.setFocus()
 
     def _adapt(self, overview: Overview) -> None:
         counts = {"Missing": overview.missing, "Unchecked": overview.unchecked}
         wanted = {title: panel.tab.needs in overview.has for title, panel in self.questions.items()}
-        wanted.update(
-            Heatmap=bool(overview.functions), Code={"binaries", "functions"} <= overview.has, 
-            Grid="grids" in overview.has,
-            Missing=bool(overview.missing) or not overview.functions, Unchecked=bool(overview.unchecked),
-            Hints=bool(overview.sources) and (bool(overview.missing) or "binaries" in overview.has),
-        )  # fmt: skip
+        wanted["Heatmap"], wanted["Code"] = bool(overview.functions), {"binaries", "functions"} <= overview.has
+        wanted["Grid"], wanted["Unchecked"] = "grids" in overview.has, bool(overview.unchecked)
+        wanted["Missing"] = wanted["Hints"] = wanted[_LINKS] = True
         current = self._state.view
-        for at, title in enumerate(self._views):
-            self.tabs.setTabVisible(at, wanted[title])
-            self.tabs.setTabText(at, f"{title} ({counts[title]:,})" if counts.get(title) else title)
-        self.tabs.tabBar().adjustSize()
-        self.tabs.setDocumentMode(True)  # This lays the tabs out again, which showing and hiding them does not.
+        for tabs, views in ((self.tabs, self._views), (self.link_tabs, self._link_views)):
+            for at, title in enumerate(views):
+                tabs.setTabVisible(at, wanted[title])
+                tabs.setTabText(at, f"{title} ({counts[title]:,})" if counts.get(title) else title)
+            tabs.setDocumentMode(True)  # This lays the tabs out again, which showing and hiding them does not.
+        if overview.missing:
+            self.tabs.setTabText(self.tabs.indexOf(self.link_tabs), f"Missing ({overview.missing:,})")
         self.reveal(current if wanted[current] else overview.first_view, takes_focus=False)
 
-    def _view_changed(self, index: int) -> None:
-        self._state.view = list(self._views)[index]
+    def _view_changed(self) -> None:
+        title = list(self._views)[self.tabs.currentIndex()]
+        self._state.view = list(self._link_views)[self.link_tabs.currentIndex()] if title == _LINKS else title
+        self._state.moved.emit()
         self._share_height()
 
     def _remember_share(self) -> None:
@@ -118,4 +134,5 @@ class Workbench(QWidget):
         height = int(whole * self._chosen_shares.get(view, _SHARES.get(view, _USUAL_SHARE)))
         if view == "Heatmap" and view not in self._chosen_shares and self.heatmap.view.picture.rows:
             height = min(height, self.heatmap.wanted_height() + self.tabs.tabBar().height())
+        self.details.setVisible(whole - height >= _LEAST_DETAILS * self.fontMetrics().height() or view not in _LARGE)
         self._right.setSizes([height, whole - height])

@@ -264,3 +264,19 @@ def test_the_architecture_pages_question_becomes_a_command(kinspect, monkeypatch
     assert (
         "No kernel uses so many" in kinspect("barriers", LIBRARY).err and "--least N" in kinspect("barriers", "-h").out
     )
+
+
+def test_sort_and_top(kinspect):
+    rows = kinspect("kernels", LIBRARY, "--sort", "spills", "--top", "2", "--format", "json").rows
+    assert [row["name"] for row in rows] == ["void demo::blend<double, 16>(double*, int)"] * 2
+    sizes = [row["code_bytes"] for row in kinspect("kernels", LIBRARY, "--sort", "code:asc", "--format", "json").rows]
+    assert sizes == sorted(sizes) and kinspect("kernels", LIBRARY, "--sort", "nonesuch").status == 2
+
+
+def test_a_terminal_gets_the_conclusion_and_a_screenful(kinspect, monkeypatch):
+    piped = kinspect("kernels", LIBRARY).out.splitlines()
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True)
+    monkeypatch.setattr(os, "get_terminal_size", lambda: os.terminal_size((100, 14)))
+    lines = kinspect("kernels", LIBRARY).out.splitlines()
+    assert lines[0] == piped[0] == "10 functions for 2 architectures." and len(lines) < 14 < len(piped)
+    assert "more rows" in lines[-1] and len(kinspect("kernels", LIBRARY, "--top", "0").out.splitlines()) == len(piped)

@@ -38,6 +38,7 @@ def test_drop_expand_filter_and_export_the_tree(user):
         (row["name"], row["spill_load_bytes"]) for row in expected
     ]
     user.filter("nonesuch")
+    user.press("2", CONTROL)
     assert user.bench.tree.message.text() == user.bench.heatmap.message.text() == "Nothing matches the filter."
 
 
@@ -175,6 +176,7 @@ def test_comparing(user):
 
 def test_long_lists_come_a_page_at_a_time(user, write):
     user.drop(write("a.log", "".join(f"function 1 (k{number:04}) has argc = {number}\n" for number in range(1000))))
+    user.bench.heatmap.metric_box.setCurrentIndex(user.bench.heatmap.metric_box.findData("argument_count"))
     assert len(user.tree) == 101
     user.bench.tree.view.scrollToBottom()
     user.settle()

@@ -15,7 +15,7 @@ class User:
     def __init__(self, qtbot, monkeypatch, folder):
         self.qtbot, self._monkeypatch, self._folder = qtbot, monkeypatch, folder
         self.window = Window()
-        self.bench, self.client = self.window.workbench, self.window.state.client
+        self.bench, self.state, self.client = self.window.workbench, self.window.state, self.window.state.client
         qtbot.addWidget(self.window)
         self.window.show()
         self.window.activateWindow()
@@ -53,6 +53,24 @@ class User:
         item = next(item for item in panel.items.values() if text in item.text(0))
         self.click(panel.view, panel.view.indexFromItem(item))
         return item
+
+    def show(self, title):
+        self.bench.reveal(title)
+        self.settle()
+        return self.bench.questions[title]
+
+    def open_row(self, panel, row, column=0):
+        self.click(panel.view, panel.model.index(row, column))
+        self.qtbot.keyClick(panel.view, Qt.Key.Key_Return)
+        self.settle()
+
+    def follow(self, panel, text):
+        """Clicks a link."""
+        cursor = panel.view.document().find(text)
+        cursor.setPosition(cursor.selectionStart() + 2)
+        panel.view.setTextCursor(cursor)
+        self.qtbot.mouseClick(panel.view.viewport(), LEFT, pos=panel.view.cursorRect(cursor).center())
+        self.settle()
 
     def saving(self, name):
         path = self._folder / name

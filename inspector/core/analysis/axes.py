@@ -67,7 +67,9 @@ class Axes:
         strong = [key for key in ranked if shares[key] >= NOTICEABLE]
         narrow = [key for key in strong or ([] if has_archs else ranked) if sizes[key] <= _FEW_COLUMNS]
         across = narrow[0] if narrow else ARCH
-        down = next((key for key in strong if key != across), INSTANTIATION)
+        # Of about equal arguments, one with more values gives more to look at.
+        others = [key for key in strong if key != across]
+        down = max(others, key=lambda key: shares[key] * min(sizes[key], 8) ** 0.5, default=INSTANTIATION)
         if len(family.names) <= _FEW_ROWS:
             down = INSTANTIATION
         return {key: titles[key] for key in (down, across, INSTANTIATION, *ranked, ARCH, SOURCE)}

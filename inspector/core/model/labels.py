@@ -13,8 +13,8 @@ class Label(NamedTuple):
 
     def admits(self, value: str | None) -> bool:
         value = (value or "").lower()
-        if self.is_exact:
-            return (value == self.text) != self.negated
         if self.field == "arch":
             return arch_matches(self.text, value) != self.negated
+        if self.is_exact:
+            return (value == self.text) != self.negated
         return any(part in value for part in self.text.split("|")) != self.negated

@@ -213,7 +213,14 @@ def short_names(names: Sequence[str], width: int) -> list[str]:
         labels, title = sibling_labels(members), scopes_of(qualified)[-1]
         if len(members) == 1:
             labels = [unqualified(labels[0])]
-        title = title[: max(width // 2, width - max(map(len, labels)))]
+        room = min(max(map(len, labels)), width // 2 if len(members) > 1 else 2)
+        title = (
+            title
+            if len(title) + room <= width
+            else f"{title[: width - room - 7]}…{title[-6:]}"
+            if width > 20
+            else title[: width - room]
+        )
         short.update(zip(members, (title + label for label in fitted(labels, width - len(title))), strict=True))
     return [short[name] for name in names]
 

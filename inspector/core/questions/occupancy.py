@@ -63,7 +63,7 @@ class Occupancy(Question):
             needs = "it takes a known architecture, registers and shared memory"
             notes.append(f"Occupancy is unknown for {counted(unknown, 'kernel')}: {needs}.")
         if assumed := table.column("block_size_from").count("assumed"):
-            notes.append(f"Blocks of 256 threads are assumed for {counted(assumed, 'kernel')} without a launch bound.")
+            notes.append(f"Blocks of 256 threads are assumed for {counted(assumed, 'row')} without a launch bound.")
         return Answer(table, _SHOWN, _conclusion(table), empty=wording.no_functions(build), notes=notes)
 
     def _table(self, build: Build) -> Table:
@@ -79,6 +79,6 @@ def _conclusion(table: Table) -> str:
     percent, limit, family, arch = min(known, key=lambda row: row[0])
     low = sum(row[0] < 50 for row in known)
     return (
-        f"{low:,} of {counted(len(known), 'kernel')} stay below 50%. The lowest is {family} on {arch} with "
+        f"{low:,} of {counted(len(known), 'row')} are below 50%. The lowest is {family} on {arch} with "
         f"{percent:g}%, limited by {limit}."
     )

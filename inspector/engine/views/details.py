@@ -181,6 +181,9 @@ def _arguments(index: BuildIndex, row: dict[str, Any]) -> list[Block]:
         return []
     own, links = family.names.index(row["name"]), []
     titles = index.build.parameters().titles(family.arguments)
+    # A run of one template's arguments names it once.
+    templates = [title.partition(" #")[0] + " " for title in titles]
+    titles = [title.removeprefix(before) for title, before in zip(titles, ["", *templates], strict=False)]
     for at, (places, values, codes) in enumerate(family.arguments[:_MOST_ROWS]):
         term = f'{exactly("family", family.name)} arg{path_text(places[0].path)}:"{values[codes[own]]}"'
         links.append((shown(f"{titles[at]} = {family.labels(at)[codes[own]]}", 80), Jump("Family", term)))
@@ -239,15 +242,11 @@ def _of_many(index: BuildIndex, address: Address, rows: Any) -> Details:
         jumps = [Jump(address=_address(row)) for row in worst]
         worst = worst.having(name=short_names(worst.column("name"), 70))
         blocks.append(Block(text=facts + "."))
-        return Details(
-            [
-                *blocks,
-                _table("Worst spills", worst, ("arch", "registers", *WHOLE_SPILLS, "name"))._replace(row_links=jumps),
-            ]
-            if len(worst)
-            else blocks,
-            address.family,
-        )
+        if len(worst):
+            blocks.append(
+                _table("Worst spills", worst, ("arch", "registers", *WHOLE_SPILLS, "name"))._replace(row_links=jumps)
+            )
+        return Details([*blocks, *_families(tree, rows)], address.family)
     table = tree.table.take(rows.tolist())
     reasons = Counter(zip(table.columns["cause"], table.columns["detail"], strict=True)).most_common(4)
     blocks += [Block(f"Cause: {cause} ({count:,})", shown(detail, 1000)) for (cause, detail), count in reasons]

@@ -48,7 +48,7 @@ class Tables:
         table = answer.table
         if not len(table):
             return TablePage([], Page([], 0, 0), " ".join([answer.empty, *answer.notes[:3]]))
-        visible = text.for_people(table, spec.shown or answer.shown)
+        visible = table if answer.layout == "matrix" else text.for_people(table, spec.shown or answer.shown)
         columns = [Column(name, _title(name), text.is_numeric(visible.occurring(name))) for name in visible.names]
         largest = {
             name: max(filter(None, table.occurring(name)), default=0) for name in spec.bars if name in visible.names
@@ -66,6 +66,9 @@ class Tables:
 
 
 def _title(name: str) -> str:
+    if " #" in name:  # A template and a position.
+        template, _, position = name.partition(" #")
+        return f"{text.elided(template, 10)}\n#{position}"
     return f"{COMMON[name]}\n{name}" if name in COMMON else name if name.startswith("sm_") else text.heading(name)
 
 

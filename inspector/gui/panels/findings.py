@@ -2,7 +2,7 @@
 
 import html
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
 
 from inspector.core.model.phrases import counted
@@ -14,7 +14,7 @@ from inspector.gui.widgets import controls, theme
 from inspector.gui.widgets.linked_text import LinkedText
 
 _SIGNS = {"error": ("✖", "bad"), "warning": ("▲", "fair"), "note": ("●", "bar")}
-_MOST_HEIGHT = 0.23  # of the window
+_MOST_HEIGHT = {False: 0.24, True: 0.08}  # of the window, by whether it is folded
 
 
 class FindingsPanel(Panel):
@@ -25,10 +25,12 @@ class FindingsPanel(Panel):
         super().__init__(state, "Findings", self.view)
         self.notices: list[Notice] = []
         self._overview: Overview | None = None
-        self.fold_button = controls.button("Hide", "Hide or show the findings", self._toggle)
+        self.fold_button = controls.button("Less", "Show less or more of the findings", self._toggle)
         self.lead_with(controls.title_label("Findings"))
         self.end_with(self.fold_button)
-        self._is_folded = QSettings().value("layout/findings-folded") == "yes"
+        self._is_folded, self._is_choice = False, False  # the latter once the user has pressed the button
+        self._empty = ""
+        state.moved.connect(self._step_aside)
         self.view.jumped.connect(state.go)
 
     def exported(self) -> Exportable:
@@ -38,30 +40,38 @@ class FindingsPanel(Panel):
         if self._overview is not self.state.overview:
             self._overview = self.state.overview
             self.state.client.ask("findings", GetFindings(), then=lambda found: self._show(*found))
+        elif keep_view:
+            self._show(self.notices, self._empty)
+
+    def _step_aside(self) -> None:
+        """Once the user has moved on, the titles are enough."""
+        if not self._is_choice and self._is_folded != self.state.is_exploring:
+            self._is_folded = self.state.is_exploring
+            self._show(self.notices, self._empty)
 
     def _toggle(self) -> None:
-        self._is_folded = not self._is_folded
-        QSettings().setValue("layout/findings-folded", "yes" if self._is_folded else "no")
-        self._fit()
+        self._is_folded, self._is_choice = not self._is_folded, True
+        self._show(self.notices, self._empty)
 
     def _show(self, notices: list[Notice], empty: str) -> None:
-        self.notices = notices
+        self.notices, self._empty = notices, empty
         self.view.start()
         rows = []
         for severity, title, action, jump in notices:
             sign, tone = _SIGNS[severity]
+            advice = "" if self._is_folded and len(notices) > 1 else html.escape(action)
             rows.append(
                 f'<tr><td style="color:{theme.tone(tone).name()}; padding:1px 6px">{sign}</td><td '
                 'style="padding:1px 0">'
                 f"<b>{self.view.link(title, jump)}.</b> <span "
-                f'style="color:{theme.muted().name()}">{html.escape(action)}</span>'
+                f'style="color:{theme.muted().name()}">{advice}</span>'
                 "</td></tr>"
             )
         self.view.setHtml(f'<table cellspacing="0">{"".join(rows)}</table>')
         counts = [(sum(notice.severity == severity for notice in notices), severity) for severity in _SIGNS]
         self.summary.show_text(", ".join(counted(*count) for count in counts if count[0]) or empty)
         self.export_button.setEnabled(bool(notices))
-        self.fold_button.setVisible(bool(notices))
+        self.fold_button.setVisible(len(notices) > 1)
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -69,9 +79,9 @@ class FindingsPanel(Panel):
             QTimer.singleShot(0, self, self._fit)
 
     def _fit(self) -> None:
-        is_shown = bool(self.notices) and not self._is_folded
-        self.fold_button.setText("Show" if self._is_folded else "Hide")
+        is_shown = bool(self.notices)
+        self.fold_button.setText("More" if self._is_folded else "Less")
         self.view.document().setTextWidth(self.width() - self.view.verticalScrollBar().sizeHint().width() - 4)
-        wanted = min(self.view.document().size().height() + 4, self.window().height() * _MOST_HEIGHT)
+        wanted = min(self.view.document().size().height() + 4, self.window().height() * _MOST_HEIGHT[self._is_folded])
         self.content.setVisible(is_shown)
         self.setFixedHeight(self.export_button.sizeHint().height() + 4 + (int(wanted) if is_shown else 0))

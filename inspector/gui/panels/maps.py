@@ -116,8 +116,8 @@ class HeatmapPanel(MapPanel):
         self.metric_box = controls.chooser(
             "Metric", lambda: self._set(metric=self.metric_box.currentData(), cell=""), width=12
         )
-        self.down_box = controls.chooser("Rows", lambda: self._set(down=self._axis(self.down_box)), width=8)
-        self.across_box = controls.chooser("Columns", lambda: self._set(across=self._axis(self.across_box)), width=12)
+        self.down_box = controls.chooser("Rows", lambda: self._set(down=self._axis(self.down_box)), width=14)
+        self.across_box = controls.chooser("Columns", lambda: self._set(across=self._axis(self.across_box)), width=14)
         cells = {"worst": "Worst", "mean": "Mean", "total": "Total"}
         self.cell_box = controls.chooser(
             "What a cell shows", lambda: self._set(cell=self.cell_box.currentData()), cells, 5

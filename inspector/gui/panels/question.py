@@ -169,7 +169,7 @@ class QuestionPanel(Panel):
         self._family = self._selected_family()
         if self._family:
             query = f"{query} {exactly('family', self._family)}"
-        width = self.width() // self.fontMetrics().averageCharWidth()
+        width = self.width() * 10 // self.fontMetrics().horizontalAdvance("kernel<32,") - 6
         spec = TableSpec(
             self.question.having(filter=query.strip()), tuple(self.tab.shown), self._sort, tuple(self.tab.bars), width
         )
@@ -209,7 +209,8 @@ class QuestionPanel(Panel):
             size = max(width(longest), title, 70 if column.name in spec.bars else 0) + (
                 36 if first.page.rows[0].key and not index else 12
             )
-            header.resizeSection(index, size if index == len(names) - 1 else min(size, self.width() // 3))
+            is_stretched = index == len(names) - 1 and header.stretchLastSection()
+            header.resizeSection(index, min(size, 120 if is_stretched else self.width() // 3))
 
     def _fetch(self, offset: int) -> None:
         assert self.shown

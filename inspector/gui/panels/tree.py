@@ -1,6 +1,7 @@
 """Namespaces, families and instantiations, with their worst figures."""
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView
 
 from inspector.core.model.address import DEVICE
@@ -31,6 +32,8 @@ _COLUMNS = {  # title, explanation and a text of the width to allow
     },
 }
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LESSER = "registers", "size_bytes", "count"
+_NAME_ROOM = 40  # characters
 _SPILLS = list(_COLUMNS).index("spills")
 
 
@@ -60,6 +63,10 @@ class TreePanel(OutlinePanel):
                     self.fontMetrics().horizontalAdvance(widest) + 10, self.fontMetrics().horizontalAdvance(title) + 22
                 ),
             )
+
+        self._widths = {column: header.sectionSize(column) for column in range(1, len(_COLUMNS))}
+        self._empty_columns: tuple[int, ...] = ()
+        self.view.setTextElideMode(Qt.TextElideMode.ElideMiddle)
 
     def _row_at(self, index: controls.Index) -> Row | None:
         item = self.view.itemFromIndex(index)
@@ -96,5 +103,21 @@ class TreePanel(OutlinePanel):
 
     def show_outline(self, outline: Outline) -> None:
         super().show_outline(outline)
+        self._empty_columns = outline.hidden_columns
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """The lesser columns give way to the names."""
+        hidden = set(self._empty_columns)
+        for name in _LESSER:
+            taken = sum(width for column, width in self._widths.items() if column not in hidden)
+            if (
+                self.width() - taken < self.fontMetrics().horizontalAdvance("0" * _NAME_ROOM)
+                and name != self.sort.column
+            ):
+                hidden.add(list(_COLUMNS).index(name))
         for column in range(len(_COLUMNS)):
-            self.view.setColumnHidden(column, column in outline.hidden_columns)
+            self.view.setColumnHidden(column, column in hidden)

@@ -85,6 +85,7 @@ def fill(combo: QComboBox, choices: Mapping[Any, str], current: object) -> None:
         combo.clear()
         for place, (key, title) in enumerate(choices.items()):
             combo.addItem(title, key if isinstance(key, str) else place)
+            combo.setItemData(place, tooltip(title), TOOLTIP)
         combo.setCurrentIndex(list(choices).index(current) if current in choices else 0)
     combo.view().setMinimumWidth(combo.view().sizeHintForColumn(0) + 24)
 

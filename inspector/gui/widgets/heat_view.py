@@ -137,7 +137,7 @@ class HeatView(QTableView):
         """Cells take what their labels need, and the rows' labels the rest."""
         width, columns = self.fontMetrics().horizontalAdvance, self.picture.columns
         room = self.width() - self.verticalScrollBar().sizeHint().width() - 6
-        needed = [min(max(width(label), width("88.8k")) + 10, 170) for label in columns]
+        needed = [min(max(width(label), width("88.8k")) + 6, 170) for label in columns]
         wanted = max(map(width, self.picture.rows[:60]), default=0) + 14
         labels = min(wanted, max(room - sum(needed), room // 3))
         spare = min(max(room - labels - sum(needed), 0) // max(len(columns), 1), 60)

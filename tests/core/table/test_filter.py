@@ -36,7 +36,7 @@ def test_other_tables_are_filtered_by_their_functions():
         ("kernels", "weight>3", "no field"),
         ("kernels", "spills>many", "with a number"),
         ("kernels", "spills>", "with a number"),
-        ("kernels", "arch=sm_90", "arch:TEXT"),
+        ("kernels", "arch>80", "arch:TEXT"),
         ("kernels", "cause:hidden", "no such field"),
         ("symbols", "spills>0", "no such field"),
         ("missing", "regs>0", "no such field"),

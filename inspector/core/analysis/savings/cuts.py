@@ -16,10 +16,12 @@ from inspector.core.model.arch import natural, target
 from inspector.core.model.gpus import COMMON, preference, runs_on
 from inspector.core.model.phrases import counted, listed
 from inspector.core.names.arguments import ABSENT, path_text
+from inspector.core.names.structure import scopes_of
 from inspector.core.table import query
 
 _MOST_FAMILIES, _MOST_VALUES = 12, 6
 _COSTLY_TYPES = ("double",)  # Few GPUs are good at it.
+_MOST_SHARE = 0.7  # A value that has more of its family is the usual case, which nobody would drop.
 _FEW_VALUES = 24  # An argument with more is no switch that one could turn off.
 
 
@@ -228,7 +230,7 @@ def _of_arguments(build: Build) -> Iterator[Cut]:
             found += [
                 (costs[code], family, at, code)
                 for code, value in enumerate(values)
-                if len(values) <= _FEW_VALUES and value != ABSENT
+                if len(values) <= _FEW_VALUES and value != ABSENT and costs[code] <= _MOST_SHARE * costs.sum()
             ]
     found.sort(key=lambda one: -one[0])
     taken: Counter[str] = Counter()
@@ -243,7 +245,9 @@ def _of_arguments(build: Build) -> Iterator[Cut]:
             own = frozenset(symbols[one] for one in symbol_codes[family.rows[family.columns[at] == code]].tolist())
             title, path = build.parameters().title(argument), path_text(argument.places[0].path)
             filter = f'{query.exactly("family", family.name)} arg{path}:"{argument.values[code]}"'
-            yield _argument_cut(f"{title} = {family.labels(at)[code]} in {family.name}", own, filter)
+            short = scopes_of(family.name)[-1]
+            place = "" if title.startswith(f"{short} #") else f" in {short}"
+            yield _argument_cut(f"{title} = {family.labels(at)[code]}{place}", own, filter)
     for type_name in _COSTLY_TYPES if len(largest) > 1 else ():
         filter = f"/<(.*[<, ])?{type_name}[,>].*\\(/"
         own = frozenset(symbols[one] for one in symbol_codes[search.mask(filter)].tolist())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from inspector.core.analysis.build import Build
 from inspector.core.model.phrases import counted
+from inspector.core.names.structure import ANONYMOUS
 from inspector.core.questions.finders.finding import Finding
 from inspector.core.questions.spills import Spills, verdict
 from inspector.core.table import query
@@ -69,7 +70,7 @@ def _spills(build: Build, filter: str) -> Iterator[Finding]:
     symbols = table.column("symbol")
     for family, rows in list(families.items())[:_MOST_FAMILIES]:
         worst, count = table[rows[0]], len({symbols[at] for at in rows})
-        title = verdict(worst).removesuffix(".") + (
+        title = verdict(worst).replace(f"{ANONYMOUS}::", "").removesuffix(".") + (
             f"; it is the worst of {count:,} instantiations" if count > 1 else ""
         )
         blame = _blame(build, family) if count > 1 or "<" in worst["name"] else ""

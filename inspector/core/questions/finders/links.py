@@ -58,7 +58,8 @@ def _file_name(place: str) -> str:
 def _of_libraries(rows: list[Row]) -> Finding:
     names = listed([row["name"] for row in rows])
     title = f"{names} {'was' if len(rows) == 1 else 'were'} not found, for {listed(_users(rows))}"
-    finding = Finding("error", "missing", title, rows[0]["detail"], len(rows), "missing", "cause:library-not-found")
+    action = rows[0]["detail"] if len(rows) == 1 else f"{rows[0]['name']}: {rows[0]['detail']}"
+    finding = Finding("error", "missing", title, action, len(rows), "missing", "cause:library-not-found")
     return finding if any(row["certain"] for row in rows) else finding._replace(severity="warning")
 
 
