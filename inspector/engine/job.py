@@ -92,7 +92,7 @@ class Job:
         notes = wording.remarks(fresh.sources)[:3]
         if self.is_automatic and present:
             notes.insert(0, f"Reloaded {', '.join(source.label for source in present)}.")
-        return Finished(fresh.problems + wording.briefly(fresh.unseen), " ".join(notes))
+        return Finished(fresh.problems, " ".join(notes))
 
 
 def _build(files: OpenFiles, loader: Loader, names: Names) -> Build:

@@ -34,6 +34,10 @@ class Commands:
         if problem := editor.open_line(self._parent, file, line):
             self._failed(problem)
 
+    def start_filter(self) -> None:
+        self.filter.setFocus()
+        self.filter.selectAll()
+
     def narrow_to_family(self) -> None:
         if self.state.selection and self.state.selection.scopes:
             self.state.go(Jump(query=f'family:"{self.state.selection.family}"'))

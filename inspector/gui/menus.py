@@ -107,7 +107,7 @@ class Menus:
         commands.state.menu_requested.connect(lambda popup: self._fill_context_menu(popup, copies))
         add("&Paste Log", commands.paste, "Ctrl+V", False)
         menu.addSeparator()
-        add("&Filter", lambda: commands.filter.setFocus(Qt.FocusReason.ShortcutFocusReason), "Ctrl+F")
+        add("&Filter", commands.start_filter, "Ctrl+F")
         add("Cancel, or Clear the Filter", commands.escape, "Esc", False)
         add("&Editor…", lambda: editor.choose(self._window), needs_sources=False)
 

@@ -35,7 +35,7 @@ class Spills(Question):
 
     def _answer(self, build: Build) -> Answer:
         table = build.remembered("spills", lambda: _table(build)).filter(self.filter)
-        notes = _unknown_spills(build)
+        notes = [f"Spills are unknown for {counted(count, 'function')}: {why}." for count, why in unknown_spills(build)]
         if self.filter:
             empty = wording.NO_MATCH
         else:
@@ -124,11 +124,9 @@ def verdict(row: Row, subject: str = "") -> str:
     return f"{text}."
 
 
-def _unknown_spills(build: Build) -> list[str]:
+def unknown_spills(build: Build) -> list[tuple[int, str]]:
+    """How many rows do not state their spills, by reason."""
     rows = build.compiled.rows
     reasons = Counter(compress(rows.column("note"), kernels.unknown_spills(rows)))
-    return [
-        f"Spills are unknown for {counted(count, 'function')}: "
-        f"{reason or 'the input does not state them; compile with -Xptxas -v, or open the binary'}."
-        for reason, count in reasons.most_common()
-    ]
+    usual = "the input does not state them; compile with -Xptxas -v, or open the binary"
+    return [(count, reason or usual) for reason, count in reasons.most_common()]

@@ -1,6 +1,7 @@
 """The answers to questions as flat tables, sorted and served a page at a time."""
 
 import ntpath
+import re
 from functools import lru_cache
 
 from inspector.core.export import text
@@ -57,7 +58,8 @@ class Tables:
         own = table.take(self._order(spec.question, *spec.sort)[offset : offset + PAGE_ROWS])
         cells = _cells(own, columns, spec.width, answer.layout == "matrix")
         rows = [_row(row, texts, columns, largest, spec.question) for row, texts in zip(own, cells, strict=True)]
-        summary = "\n".join(map(printable, [*answer.conclusion.splitlines(), *answer.notes[:3]]))
+        notes = [note for note in answer.notes if note not in map(str, answer.gaps)]  # The findings name those.
+        summary = "\n".join(map(printable, [*answer.conclusion.splitlines(), *notes[:3]]))
         weight = sum(table.column("stored_bytes")) if isinstance(spec.question, Sizes) else 0
         return TablePage(columns, Page(rows, offset, len(table)), "", summary, weight)
 
@@ -68,7 +70,8 @@ class Tables:
 def _title(name: str) -> str:
     if " #" in name:  # A template and a position.
         template, _, position = name.partition(" #")
-        return f"{text.elided(template, 10)}\n#{position}"
+        words = re.findall(r"[A-Za-z][a-z]{2,}\d*", template)
+        return f"{template if len(template) < 12 or not words else '…' + words[-1]}\n#{position}"
     return f"{COMMON[name]}\n{name}" if name in COMMON else name if name.startswith("sm_") else text.heading(name)
 
 

@@ -19,16 +19,11 @@ from inspector.gui.widgets.code_strip import CodeStrip
 class CodePanel(Panel):
     def __init__(self, state: ViewState) -> None:
         self.source, self.machine, self.strip = CodeLines("Source"), CodeLines("Machine code"), CodeStrip()
-        self._file_name = controls.ElidedLabel()
-        self._left = QWidget()
-        left = QVBoxLayout(self._left)
-        left.setContentsMargins(0, 0, 0, 0)
-        left.setSpacing(1)
-        left.addWidget(self._file_name)
-        left.addWidget(self.source)
+        self._file_name, self._machine_name = controls.ElidedLabel(), controls.ElidedLabel()
+        self._left = _titled(self._file_name, self.source)
         sides = QSplitter(Qt.Orientation.Horizontal)
         sides.addWidget(self._left)
-        sides.addWidget(self.machine)
+        sides.addWidget(_titled(self._machine_name, self.machine))
         sides.setSizes([1080, 920])
         sides.setFocusProxy(self.machine)
         super().__init__(state, "Code", sides)
@@ -103,6 +98,8 @@ class CodePanel(Panel):
         if code.both:
             self._show_both(code)
             return
+        has_live = any(one.live_registers for one in code.instructions[:9])
+        self._machine_name.show_text(" Offset, live registers and instruction" if has_live else " Instructions")
         starts = {loop.first: str(loop) for loop in code.loops}
         self.machine.show_lines(
             len(code.instructions), lambda at: _line_of(code.instructions[at], starts.get(at, "")), MACHINE
@@ -117,7 +114,8 @@ class CodePanel(Panel):
             line = _line_of(one, "") if isinstance(one, Instruction) else CodeLine("", "")
             return line._replace(tone=("bad", "good")[which] if differs else "")
 
-        self._file_name.show_text("The old build; the new one is on the right")
+        self._file_name.show_text(" Old")
+        self._machine_name.show_text(" New")
         self.source.show_lines(len(code.both), lambda at: side(at, 0), MACHINE)
         self.machine.show_lines(len(code.both), lambda at: side(at, 1), MACHINE)
         self.machine.go_to(next((at for at, row in enumerate(code.both) if row[2]), 0))
@@ -174,6 +172,16 @@ class CodePanel(Panel):
     def _go_to_spill(self) -> None:
         spills = [at for at, one in enumerate(self.code.instructions) if one.mark in SPILL_MARKS]
         self.machine.go_to(next((at for at in spills if at > self.machine.currentIndex().row()), spills[0]))
+
+
+def _titled(title: QWidget, lines: QWidget) -> QWidget:
+    side = QWidget()
+    layout = QVBoxLayout(side)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(1)
+    layout.addWidget(title)
+    layout.addWidget(lines)
+    return side
 
 
 def _line_of(one: Instruction, loop: str) -> CodeLine:

@@ -14,7 +14,7 @@ from inspector.gui.widgets import controls, theme
 from inspector.gui.widgets.linked_text import LinkedText
 
 _SIGNS = {"error": ("✖", "bad"), "warning": ("▲", "fair"), "note": ("●", "bar")}
-_MOST_HEIGHT = {False: 0.24, True: 0.08}  # of the window, by whether it is folded
+_MOST_HEIGHT = {False: 0.24, True: 0.082}  # of the window, by whether it is folded
 
 
 class FindingsPanel(Panel):

@@ -7,7 +7,7 @@ from inspector.core.analysis.build import Build
 from inspector.core.model.phrases import counted
 from inspector.core.names.structure import ANONYMOUS
 from inspector.core.questions.finders.finding import Finding
-from inspector.core.questions.spills import Spills, verdict
+from inspector.core.questions.spills import Spills, unknown_spills, verdict
 from inspector.core.table import query
 from inspector.core.table.columns import Choice, mapped, plain
 from inspector.core.table.table import Row
@@ -18,6 +18,9 @@ _MOST_FAMILIES = 3
 def findings(build: Build, filter: str) -> Iterator[Finding]:
     yield from _spills(build, filter)
     yield from _stubs(build, filter)
+    for count, why in unknown_spills(build)[:1] if build.has_figures and not filter.strip() else ():
+        title = f"Spills are unknown for {counted(count, 'function')}"
+        yield Finding("warning", "unseen", title, f"The reason: {why}.", count, "kernels", "spills=unknown")
 
 
 def _blame(build: Build, family: str) -> str:
@@ -29,7 +32,11 @@ def _blame(build: Build, family: str) -> str:
     is_member = mapped(lambda symbol: build.names.family[symbol] == family, rows.stored["symbol"])
     search = build.table_of(build.merged.take(Choice.where(bytes(plain(is_member))))).search
     ranked = worst_families(search, (~are_stubs(search)).nonzero()[0], "spills")
-    sentence = "".join(map(str, blamed(search, ranked, "spills", build.parameters())))
+    # A difference of a few bytes is not worth the reader's time.
+    blames = [
+        one for one in blamed(search, ranked, "spills", build.parameters()) if min(one.figures) < 0.7 * max(one.figures)
+    ]
+    sentence = "".join(map(str, blames))
     return sentence.replace(f"For the spills of {family}, ", "").replace(f"{family} spills", "It spills")
 
 
