@@ -27,3 +27,9 @@ def listed(texts: Sequence[str], most: int = 3) -> str:
     """Such as "a, b and 2 more"."""
     *others, last = first_of(texts, most, "{:,} more")
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def file_name(place: str) -> str:
+    """`a.so` for `lib/a.so` and for `x.whl(lib/a.so)`."""
+    innermost = place[:-1].rpartition("(")[2] if place.endswith(")") else place
+    return innermost.replace("\\", "/").rpartition("/")[2]

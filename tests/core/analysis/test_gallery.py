@@ -109,6 +109,27 @@ def test_each_binary_of_a_wheel_is_judged_on_its_own(write, tmp_path):
         assert picked(report.missing(), "cause", "provider") == expected and not len(report.unchecked())
 
 
+def test_an_absent_framework_may_bring_other_libraries_but_not_the_users_templates(write, tmp_path):
+    files = {
+        "torch.c": "int torch_from_blob() {}",
+        "blas.c": "int cublasLtCreate() {}",
+        "ext.cpp": 'extern "C" int torch_from_blob(), cublasLtCreate(); template <int> int own(); int f() { return torch_from_blob() + cublasLtCreate() + own<3>(); }',
+    }
+    command = "gcc -shared blas.c -o libcublasLt.so && gcc -shared torch.c -Wl,--no-as-needed -L. -lcublasLt -o libtorch_cuda.so"
+    built(write, tmp_path, files, f"{command} && {SO} ext.cpp -ltorch_cuda {HERE} -o ext.so")
+    report = opened(write("ext.whl", zipped({"pkg/ext.so": (tmp_path / "ext.so").read_bytes()})))
+    assert picked(report.missing(), "name") == [("int own<3>()",)]
+    assert sorted(picked(report.unchecked(), "name")) == [("cublasLtCreate",), ("torch_from_blob",)]
+
+
+def test_a_member_of_a_wheel_is_named_by_its_file(write, tmp_path):
+    files = {"low.c": "int low() {}", "top.c": "int low(); int top() { return low(); }"}
+    built(write, tmp_path, files, "gcc -shared low.c -o liblow.so && gcc -shared -fPIC top.c -o libtop.so")
+    members = {f"pkg/{name}": (tmp_path / name).read_bytes() for name in ("liblow.so", "libtop.so")}
+    detail = opened(write("top.whl", zipped(members))).missing()[0]["detail"]
+    assert "but libtop.so does not depend on that" in detail
+
+
 def test_an_absent_nvidia_library_does_not_hide_another_torch(write, tmp_path):
     files = {
         "old.cpp": "namespace c10 { void check(int) {} void gone() {} }",

@@ -72,7 +72,7 @@ KNOWN = (
     _library(
         "PyTorch",
         "-lc10 -ltorch_cpu",
-        r"(?:c10d?|at|torch|caffe2)::|aoti_torch_",
+        r"(?:c10d?|at|torch|caffe2)::|(?:aoti_)?torch_",
         r"(?:c10|torch)(?:_\w+)?|shm",
         is_framework=True,
     ),
@@ -104,3 +104,16 @@ def of_family(family: str, platform: str) -> Known | None:
 def of_file(name: str) -> list[Known]:
     stem = library_stem(name)
     return [known for known in KNOWN if known.stems.fullmatch(stem)]
+
+
+def may_supply(file: str, owner: Known | None, is_mangled: bool) -> bool:
+    """Whether a library that is absent, or one that it loads in turn, may define a symbol of this owner."""
+    libraries = of_file(file)
+    if not libraries or owner in libraries:
+        return True
+    if any(library.is_framework for library in libraries):
+        # A framework loads many other libraries, and exports the C functions of those that it has built in.
+        return not owner.is_framework if owner else not is_mangled
+    if owner is None or owner.is_framework or owner.is_routine:
+        return False
+    return not any(library.is_routine for library in libraries)  # cuSOLVER loads cuBLAS, which loads cuBLASLt.

@@ -86,8 +86,7 @@ class _Judge:
             return None
         if unit.table.platform != "elf" and self._trusted and (runtime.is_standard(symbol) or not is_mangled(symbol)):
             return self._need(unit, symbol, "The system's own libraries, which may define it, are not open.")
-        # A well-known library that is absent could define only its own names.
-        suspects = [other for other in self._unread if not known.of_file(other) or owner in known.of_file(other)]
+        suspects = [other for other in self._unread if known.may_supply(other, owner, is_mangled(symbol))]
         return self._need(unit, symbol, _not_found(suspects) if suspects else None)
 
     def _of_bound_symbol(self, unit: Unit, symbol: str, name: str) -> Need | None:

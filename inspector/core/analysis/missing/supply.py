@@ -6,6 +6,7 @@ import re
 from inspector.core.analysis.missing import known
 from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
 from inspector.core.analysis.missing.known import Known
+from inspector.core.model.phrases import file_name
 from inspector.core.model.records import LinkCommand
 from inspector.core.readers.logs.link_commands import library_stem, position_of
 
@@ -19,7 +20,7 @@ _ANY_CXX_RUNTIME = re.compile(
 
 def of_file(case: Case, file: str, provider: str, subject: str) -> Diagnosis:
     """`file` defines the symbol, and `subject` is what to call that."""
-    referrer = os.path.basename(case.reference.object or "the binary")
+    referrer = file_name(case.reference.object or "the binary")
     if case.need.scope:
         detail = f"{subject} defines it, but {referrer} does not depend on that. Link {referrer} with {provider}."
         return Diagnosis("not-linked", detail, provider=provider, subject=subject)
@@ -98,7 +99,7 @@ def _flag(case: Case, library: Known) -> str:
 
 
 def another_release(case: Case, subject: str, found: str | None = None) -> Diagnosis:
-    referrer = os.path.basename(case.reference.object or "It").rstrip(")").rpartition("(")[2]
+    referrer = file_name(case.reference.object or "It")
     version = f" It needs version {case.reference.version}." if case.reference.version else ""
     detail = (
         f"{referrer} was built against another release of {subject} than {found or 'the one that was found'}.{version} "
@@ -126,7 +127,7 @@ def of_library(case: Case, installed: str | None) -> Diagnosis:
     variable = {"elf": "the RUNPATH or LD_LIBRARY_PATH", "macho": "the rpath"}.get(
         reference.platform, "the DLL search path"
     )
-    if elsewhere and os.path.basename(elsewhere).rstrip(")").endswith(os.path.basename(name)):
+    if elsewhere and file_name(elsewhere).endswith(os.path.basename(name)):
         cure = f"It is at {elsewhere}: add that folder to {variable}."
     elif elsewhere and name.startswith("lib") and ".so." in name:
         cure = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from inspector.core.analysis.build import Build
 from inspector.core.analysis.missing import known
-from inspector.core.model.phrases import counted, listed
+from inspector.core.model.phrases import counted, file_name, listed
 from inspector.core.names.spelling import brief, plain_type
 from inspector.core.names.structure import parse
 from inspector.core.questions.finders.finding import Finding
@@ -51,8 +51,7 @@ def _users(rows: list[Row]) -> list[str]:
 
 def _file_name(place: str) -> str:
     """`a.so` for `x.whl(lib/a.so)`, but `libx.a` for `lib/libx.a(a.o)`."""
-    file, _, member = place.removesuffix(")").partition("(")
-    return os.path.basename(member if member and not member.endswith((".o", ".obj")) else file)
+    return file_name(place.rpartition("(")[0] if place.endswith((".o)", ".obj)")) else place)
 
 
 def _of_libraries(rows: list[Row]) -> Finding:
