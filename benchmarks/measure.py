@@ -25,7 +25,7 @@ def seconds(commands, runs):
 
 
 def peak_megabytes(command):
-    """The largest sum of resident sets, sampled every 10 ms. ViewState pages count once for each process."""
+    """The largest sum of resident sets, sampled every 10 ms. Shared pages count once for each process."""
     process, peak = _start(command), 0
     while process.poll() is None:
         with contextlib.suppress(psutil.Error):

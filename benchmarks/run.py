@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/run.py FOLDER... [--runs N] [--only TEXT]
 
-The folders are searched for the libraries named below. cuobjdump, cubloaty, c++filt, nm and grep must be on PATH.
+The folders are searched for the libraries named below. cuobjdump, cubloaty, cuxray, c++filt, nm and grep must be on
+PATH.
 """
 
 import argparse
@@ -65,6 +66,20 @@ def write_archive(path):
     return path
 
 
+def write_variants(folder, count):
+    """Two logs in which one kernel's name has so many different sets of figures."""
+    folder.mkdir()
+    for side in (0, 1):
+        entries = (
+            "ptxas info    : Compiling entry function 'k' for 'sm_90'\nptxas info    : Function properties for k\n"
+            f"    {8 * number + 4 * side} bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\n"
+            "ptxas info    : Used 32 registers\n"
+            for number in range(count)
+        )
+        (folder / f"{side}.log").write_text("".join(entries))
+    return folder
+
+
 def write_copies(folder, library):
     folder.mkdir()
     for number in range(10):
@@ -78,6 +93,23 @@ def comparisons(find, scratch):
     for group, names in (("kernels", LARGE), ("untuned", UNTUNED), ("others", OTHERS)):
         for name in names:
             yield group, name, find(name), kernels, cuobjdump
+    one = "kinspect kernels --format csv --filter arch:sm_90 {}", "cuobjdump -res-usage -arch sm_90 {} | c++filt"
+    for name in LARGE[:2]:
+        yield "one architecture", name, find(name), *one
+    yield "spills", "libtorch_cuda.so", find("libtorch_cuda.so"), "kinspect spills {}", "cuobjdump -res-usage {}"
+    survey = "CUXRAY_NO_FETCH=1 cuxray survey --threads 256 --arch sm_90 {}"
+    yield "loops", "libcurand.so.10", find("libcurand.so.10"), "kinspect spills --filter arch:sm_90 {}", survey
+    for command in ("arguments", "savings", "findings", "compat --gpu T4"):
+        yield "questions", f"libtorch_cuda.so, {command}", find("libtorch_cuda.so"), f"kinspect {command} {{}}", kernels
+    few = shlex.quote(str(write_variants(scratch / "few", 300)))
+    many = partial(write_variants, scratch / "many", 3000)
+    yield (
+        "variants",
+        "3,000 against 300",
+        many,
+        "kinspect diff {0}/0.log {0}/1.log",
+        f"kinspect diff {few}/0.log {few}/1.log",
+    )
     yield "archive", "2,000 objects", lambda: write_archive(scratch / "a.a"), kernels, cuobjdump
     if sparse := find("libcusparse.so.12"):
         each = "for f in {}/*; do cuobjdump -res-usage $f; done | c++filt"
@@ -120,8 +152,11 @@ def main():
             if make and re.search(options.only, group):
                 path = shlex.quote(str(make()))
                 commands = [template.format(path) for template in templates]
-                memory = list(map(measure.peak_megabytes, commands))  # this also fills the page cache
-                ours, peer = measure.seconds(commands, options.runs * (10 if group == "start" else 1))
+                # This also fills the page cache. cuxray takes minutes, and is run only once.
+                memory = [0 if "cuxray" in command else measure.peak_megabytes(command) for command in commands]
+                ours, peer = measure.seconds(
+                    commands, {"start": 10 * options.runs, "loops": 1}.get(group, options.runs)
+                )
                 ratios.setdefault(group, []).append(peer / ours)
                 share = f"{memory[0] / memory[1]:.2f}" if memory[1] > 20 else "–"
                 print(f"| {group} | {name} | {ours:.3g} s | {peer:.3g} s | {peer / ours:.2f} "

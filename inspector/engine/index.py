@@ -13,10 +13,13 @@ from inspector.core.analysis.build import Build
 from inspector.core.analysis.missing import groups
 from inspector.core.analysis.occupancy.table import with_occupancy
 from inspector.core.analysis.tree import Tree
-from inspector.core.model.address import DEVICE, HOST, MISSING, Address
+from inspector.core.model.address import DEVICE, HOST, MISSING, Address, is_host
+from inspector.core.model.records import Source
 from inspector.core.names.structure import scopes_of
 from inspector.core.table.search import Indexes
 from inspector.core.table.table import Table
+
+_OWN_SECTION_FROM = 20_000  # host symbols
 
 
 class BuildIndex:
@@ -27,6 +30,8 @@ class BuildIndex:
         self.is_complete = self.has_host = False
         self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, build.functions)}
         self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
+        # A large file has a section of its own, which outlasts the opening and closing of others.
+        self._host_trees: dict[tuple[object, ...], Tree] = earlier._host_trees if earlier else {}
         self.family = lru_cache(8)(self._family)
         self.changes: Table | None = None
         self.unchecked_count = 0
@@ -34,23 +39,33 @@ class BuildIndex:
 
     def complete(self) -> None:
         build = self.build
-        build.named(kernel.symbol for source in build.sources for kernel in source.findings.ptx_kernels)
+        build.named(kernel.symbol for source in build.sources for kernel in source.findings.bare_kernels)
         missing, unchecked = build.missing_search.tables
-        self._put(MISSING, missing)
+        others = {section: tree for section, tree in self.trees.items() if is_host(section)}
+        self.trees = {DEVICE: self.trees[DEVICE], MISSING: _indexed(MISSING, missing), **others}
         self.unchecked_count = len(unchecked)
         self.changes = build.changes if build.old else None
         self.is_complete = True
 
     def add_host(self) -> None:
         """Last, as naming half a million host symbols takes longer than all the rest."""
-        listed = list(symbols.listings(self.build.sources, host_tables_only=True))
-        with self.build.workers() as loader:
-            self._put(HOST, symbols.table(listed, self.build.names, loader))
+        sections: dict[str, list[Source]] = {}
+        for source in self.build.sources:
+            is_large = sum(len(table.flags) for table in source.findings.tables) >= _OWN_SECTION_FROM
+            sections.setdefault(f"{HOST}:{source.label}" if is_large else HOST, []).append(source)
+        trees, kept = {}, {}
+        for section, sources in sections.items():
+            key: tuple[object, ...] = section, *((source.label, source.findings) for source in sources)
+            if key not in self._host_trees:
+                with self.build.workers() as loader:
+                    table = symbols.table(
+                        list(symbols.listings(sources, host_tables_only=True)), self.build.names, loader
+                    )
+                self._host_trees = {**self._host_trees, key: _indexed(section, table)}
+            trees[section] = kept[key] = self._host_trees[key]
+        self._host_trees = kept
+        self.trees = {DEVICE: self.trees[DEVICE], MISSING: self.trees[MISSING], **trees}
         self.has_host = True
-
-    def _put(self, section: str, table: Table) -> None:
-        trees = {**self.trees, section: _indexed(section, table)}
-        self.trees = {name: trees[name] for name in (DEVICE, MISSING, HOST) if name in trees}
 
     def preparations(self) -> Iterator[object]:
         """Work for idle moments, a step at a time: the labels of large families."""
@@ -113,7 +128,7 @@ class BuildIndex:
     def set_block_size(self, block_size: int | None) -> None:
         device = self.trees[DEVICE]
         self.build.block_size = block_size
-        device.search.replace_figure("occupancy", with_occupancy(device.table, block_size).column("occupancy"))
+        device.search.define_figure("occupancy", lambda: with_occupancy(device.table, block_size).column("occupancy"))
         device.forget_filters()
 
 

@@ -96,6 +96,13 @@ class Client(QObject):
         self._outgoing.put(change)
         self.progressed.emit(Progress(-1, "Reading"))
 
+    def restart(self) -> None:
+        """With a new, empty engine."""
+        self.process.kill()  # An orderly end would remove the scratch folder.
+        self._outgoing.put(None)
+        threading.Thread(target=self.process.wait, daemon=True).start()
+        self._start()
+
     def cancel(self) -> None:
         self._outgoing.put(Cancel())
 
@@ -108,9 +115,7 @@ class Client(QObject):
             self.jobs -= message.was_requested
             self.finished.emit(message)
         elif message is None:
-            self.process.kill()  # An orderly end would remove the scratch folder.
-            self._stop()
-            self._start()
+            self.restart()
             self.lost.emit()
         else:
             (self.changed if isinstance(message, Overview) else self.progressed).emit(message)

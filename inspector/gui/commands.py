@@ -146,7 +146,13 @@ class Commands:
 
     def close_all(self) -> None:
         self.banner.hide()
-        self.state.client.change(Change(close=self.state.overview.session.opened))
+        # Only a new process gives all the memory back.
+        session, self.lost = self.state.session._replace(opened=(), closed=(), baseline=()), None
+        self.state.client.restart()
+        self.state.client.changed.emit(Overview([], session=session))
+        self.status.finished(Finished([]))
+        self.state.set_block_size(self.state.block_size)
+        self._restore(session)
 
     def escape(self) -> None:
         if self.status.is_busy:

@@ -58,6 +58,21 @@ def test_every_format_of_every_command(kinspect, command):
     assert all(outcome.out and outcome.status == command.startswith("check") for outcome in outputs.values())
 
 
+VIEWS = (
+    "findings", "kernels --loops", "code", "arguments", "arguments --table", "missing --hints", "missing --fix",
+    "sizes --by family,arch", "sizes --by duplicates", "savings", "compat", "compat --gpu T4", "diff --by arch", "diff --code",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("command", [*PROMISED, *VIEWS])
+@pytest.mark.parametrize("file", ["sm_90.cubin", "gfx90a.log", "libgrid.so"])
+def test_a_single_file_of_any_kind_can_be_shown_to_people(kinspect, command, file):
+    files = [BUILT / file] if not command.startswith("diff") else [BUILT / "version-first.fatbin", BUILT / file]
+    for name in ("table", "markdown"):
+        outcome = kinspect(*command.split(), *files, "--format", name)
+        assert (outcome.out or outcome.err) and "internal error" not in outcome.err
+
+
 def test_scripts_get_the_same_results(kinspect):
     assert list(inspector.open(LIBRARY).kernels()) == kinspect("kernels", LIBRARY, "--format", "json").rows
     with pytest.raises(inspector.InputError, match="nonesuch"):

@@ -191,7 +191,7 @@ def test_the_filter_reaches_the_symbols_of_a_large_library(user, write, tmp_path
     shell("gcc -c a.s", tmp_path)
     user.drop(tmp_path / "a.o", LIBRARY)
     user.filter("name_100999")
-    assert user.tree == ["Host symbols", "name_100999"]
+    assert user.tree == ["Host symbols of a.o", "name_100999"]
 
 
 def test_a_bad_file_is_named_and_the_others_stay(user, write):

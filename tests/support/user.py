@@ -42,6 +42,9 @@ class User:
     def filter(self, text):
         self.press("f", CONTROL)
         self.qtbot.keyClicks(self.window.focusWidget(), text)
+        self.window.filter.offers.popup().hide()
+        self.window.activateWindow()  # Off screen, a popup takes that away for good.
+        self.qtbot.waitUntil(self.window.isActiveWindow)
         self.settle()
 
     def click(self, view, index):

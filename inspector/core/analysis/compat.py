@@ -60,7 +60,7 @@ def binaries(sources: Sequence[Source]) -> Iterator[Binary]:
         for symbol, arch, kind, body, binary in findings.functions.fields("symbol", "arch", "kind", "body", "binary"):
             if kind != "device":
                 kernels.setdefault(binary, {}).setdefault(symbol, set()).add((arch, body))
-        for symbol, arch, member, body, _ in findings.ptx_kernels:
+        for symbol, arch, member, body, _ in findings.bare_kernels:
             kernels.setdefault(binary_of(member), {}).setdefault(symbol, set()).add((arch, body))
         needs: dict[str | None, dict[str, tuple[int, str]]] = {}
         for member, arch, cuda, reason in sorted(findings.requirements, key=lambda requirement: requirement[2:]):

@@ -25,7 +25,7 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table, scopes:
     result = []
     for source in sources:
         rows = kernels.merge([source]).rows
-        archs = {*filter(None, rows.column("arch")), *(kernel.arch for kernel in source.findings.ptx_kernels)}
+        archs = {*filter(None, rows.column("arch")), *(kernel.arch for kernel in source.findings.bare_kernels)}
         result.append(
             (
                 source.label, source.format, source.size, len(set(source.findings.members)),

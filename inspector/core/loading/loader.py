@@ -65,7 +65,16 @@ class Loader:
         return inputs.expand(paths, self._spool)
 
     def load(self, paths: Sequence[str], wanted: Wanted) -> list[Source]:
-        return self.read(self.expand(paths), wanted)
+        items = self.expand(paths)
+        labels = [label for label in wanted.labels if label.field == "source"]
+        # A log takes figures from a binary beside it, and namesakes get longer labels, so then all must be read.
+        if (
+            labels
+            and len({item.label for item in items}) == len(items)
+            and all(_is_binary(item.path) for item in items)
+        ):
+            items = [item for item in items if all(label.admits(item.label) for label in labels)] or items
+        return self.read(items, wanted)
 
     def read(
         self, items: list[Input], wanted: Wanted, on_batch: Callable[[Callable[[], list[Source]]], None] | None = None
@@ -95,7 +104,9 @@ class Loader:
         return _sources(items, gathered)
 
     def _start(self, items: list[Input], wanted: Wanted) -> None:
-        are_logs = {number: _is_log(item.path) for number, item in enumerate(items) if not item.problem}
+        are_logs = {
+            number: _reader_of(item.path) == formats.LOG for number, item in enumerate(items) if not item.problem
+        }
         total, only_logs = sum(item.size for item in items), all(are_logs.values())
         # No native code parses a log, and one log keeps only one process busy.
         in_process = not self.isolated and (total < _IN_PROCESS_BYTES or (only_logs and len(items) == 1))
@@ -114,12 +125,16 @@ class Loader:
         self.pool.submit(Call(key, jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))
 
 
-def _is_log(path: str) -> bool:
+def _reader_of(path: str) -> str | None:
     try:
         with open(path, "rb") as file:
-            return formats.recognise(file.read(formats.HEAD_BYTES)) == formats.LOG
+            return formats.recognise(file.read(formats.HEAD_BYTES))
     except OSError:
-        return True  # the reader reports the error
+        return formats.LOG  # That reader reports the error.
+
+
+def _is_binary(path: str) -> bool:
+    return (_reader_of(path) or "").startswith(("host.", "device.", "containers.ar", "containers.fatbin"))
 
 
 def _failed(problem: str) -> tuple[Findings, list[jobs.Batch]]:

@@ -5,6 +5,11 @@ from typing import NamedTuple
 DEVICE, HOST, MISSING = "device", "host", "missing"
 
 
+def is_host(section: str) -> bool:
+    """The symbols of a large file have a section of their own, such as `host:libfoo.so`."""
+    return section.partition(":")[0] == HOST
+
+
 class Address(NamedTuple):
     section: str
     scopes: tuple[str, ...] = ()  # a namespace or a family

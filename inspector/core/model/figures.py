@@ -197,6 +197,9 @@ def total(values: tuple[Number, ...]) -> Number:
 
 def comparable(old: Function, new: Function, column: str) -> tuple[Number, Number]:
     """A figure of two rows, without the parts that only one of them states: a log does not know a kernel's callees."""
+    if len(columns_of(column)) == 1:
+        was, now = getattr(old, column), getattr(new, column)
+        return (None, None) if was is None or now is None else (was, now)
     pairs = [(getattr(old, part), getattr(new, part)) for part in columns_of(column)]
     stated = [pair for pair in pairs if None not in pair]
     return total(tuple(pair[0] for pair in stated)), total(tuple(pair[1] for pair in stated))

@@ -208,8 +208,8 @@ class Packed(NamedTuple):
     zipped: int | None = None
 
 
-class PortableKernel(NamedTuple):
-    """One that the driver has yet to compile: PTX or SPIR-V."""
+class BareKernel(NamedTuple):
+    """One without a row: in PTX or SPIR-V, which the driver has yet to compile, or in an image that was not read."""
 
     symbol: str
     arch: str
@@ -319,7 +319,7 @@ class Findings:
         self.mentions: list[Function] = []  # mangled-looking words in loose text, still to be checked
         self.extents = Extents()
         self.images: list[tuple[str | None, str | None]] = []  # architecture and member, if sizes are wanted
-        self.ptx_kernels: list[PortableKernel] = []
+        self.bare_kernels: list[BareKernel] = []
         self.requirements: list[Requirement] = []
         self.packed: list[Packed] = []
         self.payloads: list[Payload] = []
@@ -335,7 +335,7 @@ class Findings:
         self.templates: list[Template] = []
         self.saved_rows: list[dict[str, Any]] = []  # of a snapshot, one for each of `functions`
         self.excerpt: list[tuple[int, str]] = []
-        self.skipped: list[str] = []  # the architectures of images that the filter excludes
+        self.skipped: list[str] = []  # the members, and the architectures of images, that the filter excludes
         self.unseen: list[Unseen] = []
         self.problems: list[str] = []
 

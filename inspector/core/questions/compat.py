@@ -11,8 +11,10 @@ from inspector.core.model.phrases import counted, first_of, listed
 from inspector.core.model.records import Wanted
 from inspector.core.questions import wording
 from inspector.core.questions.question import Answer, Control, Question, Tab, option
+from inspector.core.table import query
 from inspector.core.table.table import Table
 
+_OWN_FIELDS = {"status", "arch", "source", "binary", "member", "family"}
 _MOST_BINARIES = 12  # that the conclusion names
 
 
@@ -26,12 +28,14 @@ class Compat(Question):
         return [Tab("Will it run?", cls(), [Control("gpu", "GPU", ["", *MODELS], unset="All GPUs")], needs="functions")]
 
     def _wanted(self) -> Wanted:
-        return Wanted(ptx=True, gpu=gpu_named(self.gpu) if self.gpu.strip() else None)
+        gpu = gpu_named(self.gpu) if self.gpu.strip() else None
+        # A filter on figures is about the rows of all architectures.
+        return Wanted(ptx=True, gpu=gpu if query.fields(self.filter) <= _OWN_FIELDS else None)
 
     def _answer(self, build: Build) -> Answer:
-        gpu = self.wanted().gpu
-        if gpu is None:
+        if not self.gpu.strip():
             return self._matrix(build)
+        gpu = gpu_named(self.gpu)
         table = self.on(build, gpu)
         counts = Counter(table.column("status"))
         shown = "status", "available" if counts["none"] else "arch", "min_driver", "binary", "name"
@@ -67,7 +71,7 @@ class Compat(Question):
             sentences.append(f"A log or a snapshot does not list PTX, so it cannot tell for {listed(doubtful, 20)}.")
         if any("stubs" in text for gpu in gpus for text in table.column(gpu)):
             sentences.append("A star marks where some kernels are stubs.")
-        return Answer(table, table.names, " ".join(sentences), wording.no_functions(build), layout="matrix")
+        return Answer(table, conclusion=" ".join(sentences), empty=wording.no_functions(build), layout="matrix")
 
 
 def _only(binary: Binary, chosen: set[tuple[str, str]]) -> Binary:

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from importlib import import_module
 
 from inspector.core.model.errors import InputError
@@ -52,11 +54,18 @@ def encoding_of(head: bytes) -> str:
     return json.detect_encoding(head)
 
 
+_compiled = cache(partial(re.compile, flags=re.DOTALL))
+
+
 def recognise(head: bytes) -> str | None:
     """The reader for data that starts like this."""
-    if head.translate(None, b"\t\n\r" + bytes(range(32, 127))) or head.startswith((b"!<", b"__CLANG")):
+    if (
+        head.startswith(b"\x7fELF")
+        or head.translate(None, b"\t\n\r" + bytes(range(32, 127)))
+        or head.startswith((b"!<", b"__CLANG"))
+    ):
         for pattern, reader in _BINARY:
-            if re.match(pattern, head, re.DOTALL):
+            if _compiled(pattern).match(head):
                 return reader
     text = head.decode(encoding_of(head), errors="replace")
     for text_pattern, reader in _TEXT:
@@ -70,8 +79,14 @@ def read(reading: Reading) -> None:
     reader = reading.part.reader or recognise(reading.span.head(HEAD_BYTES))
     if reader is None:
         raise InputError("not a library, object, archive or text log of a kind that Kernel Inspector reads")
+    _imported(reader)(reading)
+
+
+@cache
+def _imported(reader: str) -> Callable[[Reading], None]:
     module, function = reader.split(":")
-    getattr(import_module(f"{__package__}.{module}"), function)(reading)
+    found: Callable[[Reading], None] = getattr(import_module(f"{__package__}.{module}"), function)
+    return found
 
 
 def refuse_bitcode(reading: Reading) -> None:

@@ -108,6 +108,15 @@ class Reading:
             self.findings.skipped.append(arch)
         return True
 
+    def skips_member(self, name: str) -> bool:
+        """Whether the filter excludes a member, which then need not be unpacked."""
+        member = "/".join(filter(None, (self.member, name)))
+        if self.wanted.admits("member", member) and self.wanted.admits("binary", member):
+            return False
+        self.recognised("binary")
+        self.findings.skipped.append(member)
+        return True
+
     def holds(self, name: str, size: int, zipped: int | None = None) -> None:
         """A package has this member."""
         self.findings.members.append(name)

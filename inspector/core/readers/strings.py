@@ -12,6 +12,7 @@ from inspector.core.model.errors import InputError
 from inspector.core.table import name_blocks
 
 _SCAN_BYTES = 1 << 18
+_FEW = 40  # For so few names, setting ctypes up takes longer than it saves.
 _OVERLAP = 64  # names may be this many times as long as their table
 _OUTSIDE = "truncated or damaged: a name lies outside its string table"
 
@@ -29,6 +30,11 @@ def strings_at(table: bytes | memoryview, offsets: Sequence[int] | NDArray[Any],
     starts = np.asarray(offsets, np.uint64)
     if not len(starts):
         return []
+    if len(starts) <= _FEW and type(table) is bytes and len(table) < _SCAN_BYTES:
+        ends = [table.find(b"\0", start) for start in starts.tolist()]
+        if -1 in ends:
+            raise InputError(_OUTSIDE)
+        return [table[start:end].decode(errors="replace") for start, end in zip(starts.tolist(), ends, strict=True)]
     # This check is all that keeps ctypes inside the table.
     if stringzilla.find(memoryview(table)[min(int(starts.max()), len(table)) :], b"\0") < 0:
         raise InputError(_OUTSIDE)

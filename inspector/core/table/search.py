@@ -49,10 +49,14 @@ class Searchable:
         self._columns = columns
         self.size = len(next(iter(columns.values())))
         self._figures: dict[str, Numbers] = {}
+        self._deferred: dict[str, Callable[[], Sequence[Any]]] = {}
         self._labels: dict[str, tuple[list[Any], Indexes]] = {}
 
     def figure(self, name: str) -> Numbers:
         """A figure or another column, as numbers."""
+        if deferred := self._deferred.get(name):
+            self._figures[name] = np.array(deferred(), float)
+            self._deferred.pop(name, None)
         if name not in self._figures:
             total = np.full(self.size, np.nan)
             for column in columns_of(name):
@@ -78,7 +82,11 @@ class Searchable:
         return _Texts(*self.labels("symbol"))
 
     def has(self, field: str) -> bool:
-        return field in self._figures or any(column in self._columns for column in columns_of(field))
+        return (
+            field in self._figures
+            or field in self._deferred
+            or any(column in self._columns for column in columns_of(field))
+        )
 
     def mask(self, query: str, functions: FunctionTables | None = None, strict: bool = True) -> Mask:
         """If the rows are about functions, `functions` gives tables of those, for the fields that the rows lack.
@@ -115,8 +123,9 @@ class Searchable:
             bool,
         )
 
-    def replace_figure(self, name: str, values: Sequence[Any]) -> None:
-        self._figures[name] = np.array(values, float)
+    def define_figure(self, name: str, values: Callable[[], Sequence[Any]]) -> None:
+        """It is worked out when it is first needed."""
+        self._deferred[name] = values
 
     def _matches(self, term: Term, among: Mask) -> Mask:
         if term.kind == "figure":

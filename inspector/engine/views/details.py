@@ -11,7 +11,7 @@ from inspector.core.analysis.occupancy.table import with_occupancy
 from inspector.core.analysis.tree import Tree
 from inspector.core.export import text
 from inspector.core.export.cells import printable
-from inspector.core.model.address import DEVICE, HOST, Address
+from inspector.core.model.address import DEVICE, Address, is_host
 from inspector.core.model.figures import WHOLE_SPILLS, Shown, shown_in
 from inspector.core.model.phrases import byte_size, counted, first_of
 from inspector.core.names.arguments import path_text
@@ -64,7 +64,7 @@ def details(index: BuildIndex, query: str, address: Address, depth: int) -> Deta
     if address.section == DEVICE:
         focus = index.focus(query, address)
         blocks += _function(index, table, rows.tolist().index(focus) if focus in rows else 0, query)
-    elif address.section == HOST:
+    elif is_host(address.section):
         blocks.append(_table("", table, ("defined", "binding", "source", "member")))
     else:
         code = _fix(index, table)
@@ -227,7 +227,7 @@ def _of_many(index: BuildIndex, address: Address, rows: Any) -> Details:
     tree = index.trees[address.section]
     symbols = len(np.unique(tree.search.labels("symbol")[1][rows]))
     blocks = [_code("", [shown(address.family)]) if address.scopes else Block()]
-    if address.section == HOST:
+    if is_host(address.section):
         return Details([*blocks, Block(text=f"{counted(symbols, 'host symbol')}.")], address.family)
     if address.section == DEVICE:
         spills, size = tree.search.figure("spills")[rows], np.nansum(tree.search.figure("size_bytes")[rows])

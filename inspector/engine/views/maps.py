@@ -24,6 +24,11 @@ from inspector.engine.views.outlines import shown
 _ROOT_FROM = 1000  # above this, a linear scale would leave all but the worst cell pale
 
 
+def _is_stated(search: Searchable, figure: str) -> bool:
+    """Occupancy takes a while to work out, and is known wherever registers are."""
+    return not np.isnan(search.figure("registers" if figure == "occupancy" else figure)).all()
+
+
 class _Drawn(NamedTuple):
     picture: Map
     heatmap: Heatmap | None = None
@@ -39,7 +44,7 @@ class Heatmaps:
     def _metrics(self) -> dict[str, str]:
         """Those that the input states. Spills are always offered, as their being unknown is worth seeing."""
         search = self._index.trees[DEVICE].search
-        known = [key for key in shown_in(Shown.HEATMAP) if not np.isnan(search.figure(key)).all()]
+        known = [key for key in shown_in(Shown.HEATMAP) if _is_stated(search, key)]
         titles = {key: FIGURES[key].title for key in known}
         if not self._index.build.has_figures:
             return {COUNT: "Functions", **titles}

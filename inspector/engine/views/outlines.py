@@ -15,7 +15,7 @@ from inspector.core.analysis.missing.table import COLUMNS as MISSING_COLUMNS
 from inspector.core.analysis.tree import COLUMNS, Node, Tree
 from inspector.core.export.cells import printable
 from inspector.core.export.text import elided
-from inspector.core.model.address import DEVICE, HOST, MISSING, Address
+from inspector.core.model.address import DEVICE, HOST, MISSING, Address, is_host
 from inspector.core.model.figures import FIGURES
 from inspector.core.model.phrases import byte_size, counted
 from inspector.core.names.spelling import brief
@@ -63,8 +63,8 @@ class TreeOutline:
         self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None
     ) -> Outline:
         """With `expanded` None, as much is opened as fits on a screen."""
-        host = self._index.trees.get(HOST)
-        if host and len(host.table) > _SLOW_TO_SEARCH and query and query != self._drafted:
+        host_symbols = sum(len(tree.table) for section, tree in self._index.trees.items() if is_host(section))
+        if host_symbols > _SLOW_TO_SEARCH and query and query != self._drafted:
             self._drafted = query
             return self._draft(query, sort, expanded, selected)
         pages, selected = self._path_to(query, sort, selected)
@@ -85,7 +85,7 @@ class TreeOutline:
     def _draft(self, query: str, sort: Sort, expanded: Collection[Address] | None, selected: Address | None) -> Outline:
         """The other sections need not wait for a search through half a million host symbols."""
         index = copy(self._index)
-        index.trees = {section: tree for section, tree in index.trees.items() if section != HOST}
+        index.trees = {section: tree for section, tree in index.trees.items() if not is_host(section)}
         outline = TreeOutline(index).outline(query, sort, expanded, selected)
         rows = [Row(None, [_TITLES[HOST], "…"], style="section"), *outline.pages[None].rows]
         return outline._replace(
@@ -123,7 +123,7 @@ class TreeOutline:
         }
         columns: dict[str, list[Any]] = {name: [] for name in (*kernels.COLUMNS, "size_bytes", "defined", "section")}
         for section, part in parts.items():
-            stated = part.having(section=[section] * len(part)).columns
+            stated = part.having(section=[section.partition(":")[0]] * len(part)).columns
             for name, values in columns.items():
                 values += stated.get(name) or [None] * len(part)
         return Table(columns)
@@ -157,6 +157,11 @@ def _open(
             on_only_path += page.rows if page.total == 1 and row in on_only_path else []
 
 
+def _title(section: str) -> str:
+    kind, _, source = section.partition(":")
+    return f"{_TITLES[kind]} of {shown(source)}" if source else _TITLES[kind]
+
+
 def _figure_cell(column: str, value: float, node: Node) -> str:
     if column == "spills" and node.spills_incomplete:
         return f"≥ {value:,.0f}" if value > 0 else "?"
@@ -167,13 +172,13 @@ def _figure_cell(column: str, value: float, node: Node) -> str:
 
 def _row(tree: Tree, node: Node, parent: Address | None, largest: dict[str, float]) -> Row:
     figures = dict(zip(COLUMNS, node.figures, strict=True))
-    cells = [shown(node.label) if parent else _TITLES[tree.section], "" if node.address.symbol else f"{node.symbols:,}"]
+    cells = [shown(node.label) if parent else _title(tree.section), "" if node.address.symbol else f"{node.symbols:,}"]
     cells += [_figure_cell(column, value, node) if tree.section == DEVICE else "" for column, value in figures.items()]
     columns = tree.table.columns
     tooltip = shown(brief(columns["name"][node.row]), 600) if node.address.symbol else shown(node.address.family)
     style = "section" if not parent else "spills" if figures["spills"] > 0 else ""
     if (
-        tree.section == HOST
+        is_host(tree.section)
         and node.address.symbol
         and not any(columns["defined"][row] is not False for row in tree.rows(node.address))
     ):

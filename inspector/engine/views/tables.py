@@ -49,7 +49,7 @@ class Tables:
         table = answer.table
         if not len(table):
             return TablePage([], Page([], 0, 0), " ".join([answer.empty, *answer.notes[:3]]))
-        visible = table if answer.layout == "matrix" else text.for_people(table, spec.shown or answer.shown)
+        visible = text.for_people(table, spec.shown or answer.shown)
         columns = [Column(name, _title(name), text.is_numeric(visible.occurring(name))) for name in visible.names]
         largest = {
             name: max(filter(None, table.occurring(name)), default=0) for name in spec.bars if name in visible.names

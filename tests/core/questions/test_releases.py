@@ -10,6 +10,7 @@ from support import BUILT, FIXTURES, needs, one, opened, picked, shell
 
 from inspector import InputError
 from inspector.core.model.gpus import gpu_named, runs_on
+from inspector.core.readers.containers import fatbin
 
 FIRST = BUILT / "version-first.fatbin"
 
@@ -207,3 +208,21 @@ def test_tables_print_and_slice_as_rows():
     table = opened(FIRST).kernels()
     assert list(table[1:3]) == list(table)[1:3] and table[-1] == list(table)[-1]
     assert repr(table[:1]).splitlines()[1] == repr(table[0])
+
+
+@pytest.mark.parametrize("gpu", ["sm_70", "T4", "A100", "H100", "B200"])
+@pytest.mark.parametrize("name", ["version-more.fatbin", "zstd.fatbin", "libspills.so"])
+def test_a_sample_of_the_images_gives_the_same_verdicts(name, gpu, kinspect, monkeypatch):
+    monkeypatch.setattr(fatbin, "_SAMPLED_FROM", 0)
+    assert kinspect("compat", BUILT / name, "--gpu", gpu, "--format", "json").rows == list(opened(name).compat(gpu))
+
+
+@pytest.mark.parametrize("query", ["arch:sm_80", "-arch:sm_80", "member:new", "binary:old arch:90", "source:version"])
+def test_what_a_filter_excludes_need_not_be_read(query, wheel, kinspect):
+    inputs = (
+        [version("more"), BUILT / "libspills.so"]
+        if "source" in query
+        else [wheel(old="libspills.so", new="device_library-sm_90.o")]
+    )
+    rows = kinspect("kernels", *inputs, "--filter", query, "--format", "json").rows
+    assert rows == list(opened(*inputs).kernels(query)) and rows

@@ -1,6 +1,8 @@
 """Each dialect, in the forms that its tool writes."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support import BUILT, RESOURCES, needs, one, opened, picked, ptxas_says, shell
 from support.log_forms import FORMS, LESS, SUM
 
@@ -170,3 +172,15 @@ def test_talk_about_errors_is_no_error(write):
         "a.cpp:3: warning: undefined behaviour\n-Wl,--no-undefined\nm.cpp: more undefined references to `f()' follow\n"
     )
     assert not len(opened(write("a.log", text)).missing())
+
+
+@given(st.lists(st.integers(0, 60), max_size=4), st.integers(0, 60))
+def test_whole_entries_read_as_their_single_lines_do(tmp_path_factory, lost, shift):
+    """A space before each line keeps ptxas's entries from being taken at once."""
+    lines = [line for at, line in enumerate((BUILT / "libspills.log").read_text().splitlines()) if at not in lost]
+    lines = lines[:shift] + lines[shift + 2 : shift + 4] + lines[shift : shift + 2] + lines[shift + 4 :]
+    path, results = tmp_path_factory.mktemp("log") / "a.log", []
+    for margin in ("", " "):
+        path.write_text("".join(f"{margin}{line}\n" for line in lines))
+        results.append(list(opened(path).kernels()))
+    assert results[0] == results[1]

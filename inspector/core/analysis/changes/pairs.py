@@ -26,7 +26,7 @@ class Pair(NamedTuple):
     def change(self) -> str:
         if not (self.old and self.new):
             return "added" if self.new else "removed"
-        return "changed" if _unmatched([self.old], [self.new]) else "renamed"
+        return "changed" if _differ(self.old, self.new) else "renamed"
 
 
 def changed_pairs(old: Merged, new: Merged, named: Callable[[Iterable[str]], Names]) -> list[Pair]:
@@ -77,6 +77,9 @@ def _by_architecture(before: list[Function], after: list[Function]) -> Iterable[
 
 def _pairs(before: list[Function], after: list[Function]) -> list[Pair]:
     """A function may have several variants. Those without an equal are paired worst with worst."""
+    if len(before) <= 1 and len(after) <= 1:
+        old, new = before[0] if before else None, after[0] if after else None
+        return [] if old and new and not _differ(old, new) else [Pair(old, new)]
     sides = [sorted(_unmatched(*two), key=_badness, reverse=True) for two in ((before, after), (after, before))]
     if not any(sides):
         return []
@@ -85,8 +88,13 @@ def _pairs(before: list[Function], after: list[Function]) -> list[Pair]:
     return [Pair(old or worst[0], new or worst[1]) for old, new in zip_longest(*sides)]
 
 
+def _differ(old: Function, new: Function) -> bool:
+    """In something that both state."""
+    return any(was != now and None not in (was, now) for was, now in zip(_traits(old), _traits(new), strict=True))
+
+
 def _unmatched(rows: list[Function], others: list[Function]) -> list[Function]:
-    """Those that differ from each of the others in something that both state."""
+    """Those that differ from each of the others. An index spares comparing each variant with all others."""
     kinds: dict[tuple[bool, ...], list[tuple[Any, ...]]] = {}
     for traits in map(_traits, others):
         kinds.setdefault(_stated(traits), []).append(traits)

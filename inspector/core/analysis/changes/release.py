@@ -19,7 +19,7 @@ class Release(NamedTuple):
         for source in build.sources:
             findings, binary_of = source.findings, source.findings.binary_finder()
             places = set(findings.functions.fields("binary", "arch"))
-            places.update((binary_of(kernel.member), kernel.arch) for kernel in findings.ptx_kernels)
+            places.update((binary_of(kernel.member), kernel.arch) for kernel in findings.bare_kernels)
             for binary, arch in places:
                 if arch:
                     archs[None].add(arch)

@@ -42,7 +42,7 @@ def _stock_of(source: Source) -> list[Stock]:
     ):
         if size:
             sizes.setdefault((member, offset, arch), {})[symbol] = size
-    for kernel in findings.ptx_kernels:
+    for kernel in findings.bare_kernels:
         sizes.setdefault((kernel.member, kernel.offset, kernel.arch), {}).setdefault(kernel.symbol, 1)
     stock = []
     for payload in findings.payloads:

@@ -50,7 +50,7 @@ def read(reading: Reading) -> None:
 def _read_member(reading: Reading, member: Span, name: str) -> None:
     """Archives may hold metadata beside their objects, as those of Rust and Go do."""
     with reading.surviving(name):
-        if selection.is_of_interest(name, member.head(formats.HEAD_BYTES)):
+        if member.head(4) == b"\x7fELF" or selection.is_of_interest(name, member.head(formats.HEAD_BYTES)):
             reading.child(member, name, incidental=True)
 
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from inspector.core.model import drivers, limits
 from inspector.core.model.errors import InputError
-from inspector.core.model.records import Measured, Payload, Wanted
-from inspector.core.readers.containers import compression
+from inspector.core.model.records import BareKernel, Findings, Measured, Payload, Wanted
+from inspector.core.readers.containers import compression, sampling
 from inspector.core.readers.device import cubin, ptx
 from inspector.core.readers.device.images import Image
 from inspector.core.readers.elf_tables import ET_REL, Elf
@@ -23,6 +23,7 @@ _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
 _IMAGE_COST = 16 << 10  # what an image costs beyond its bytes
 _ALIGNMENT = 64
+_SAMPLED_FROM = 256 << 10  # Smaller containers are read whole, as many of them share one pass.
 
 
 class _Entry(NamedTuple):
@@ -113,6 +114,20 @@ def _read_container(
             if reading.wanted.ptx or reading.wanted.sizes:
                 _describe(reading, entries[known:], span.offset + start, header, version, not listed)
             offset += header + stored
+    is_plain = all(entry[3] in (_PTX, _CUBIN) and entry[7] is None for entry in entries)
+    if (
+        reading.wanted.gpu
+        and listed
+        and is_plain
+        and not linked_only
+        and end - start > _SAMPLED_FROM
+        and len(entries) > 2
+    ):
+        images = [(*entry, entry[3] == _CUBIN, linked_only, reading.member) for entry in entries]
+        weight = 2 * max(entry[2] for entry in entries)
+        container = span.part(start, end - start, "a fat binary")
+        reading.child(container, reader="containers.fatbin:read_sample", detail=images, unpacked_size=weight)
+        return end
     has_machine_code = any(entry[3] == _CUBIN for entry in entries)
     for entry in entries:
         offset, stored, size, kind, arch, *_ = entry
@@ -195,7 +210,31 @@ def read_run(reading: Reading) -> None:
     if reading.wanted.trials is not None:
         _measure(reading)
         return
-    rows_first = sorted(map(_Entry._make, reading.part.detail), key=lambda entry: not entry.listed)
+    _read_entries(reading, list(map(_Entry._make, reading.part.detail)))
+
+
+def read_sample(reading: Reading) -> None:
+    """Of one container. The images that are left unread are taken to have the kernels of the others."""
+    assert reading.wanted.gpu
+    entries = list(map(_Entry._make, reading.part.detail))
+    places = sampling.first_to_read([one.arch for one in entries], [one.size for one in entries], reading.wanted.gpu)
+    rest = [entry for at, entry in enumerate(entries) if at not in places]
+    whole, reading.findings = reading.findings, Findings()
+    for at in places:
+        _read_entries(reading, [entries[at]])
+    found = sampling.kernels_by_image(reading.findings)
+    loaded, other = (found.get(entries[at].offset, {}) for at in places)
+    whole.extend(reading.findings)
+    reading.findings = whole
+    if sampling.settle_it(loaded, other):
+        whole.bare_kernels += [BareKernel(symbol, one.arch, one.member) for one in rest for symbol in loaded]
+    else:
+        for entry in rest:
+            _read_entries(reading, [entry])
+
+
+def _read_entries(reading: Reading, all_entries: list[_Entry]) -> None:
+    rows_first = sorted(all_entries, key=lambda entry: not entry.listed)
     for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
         entries = list(neighbours)
         # If one of them is damaged, each is read on its own.

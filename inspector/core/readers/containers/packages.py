@@ -35,6 +35,9 @@ def read_zip(reading: Reading) -> None:
                     head = read_packed(stream, formats.HEAD_BYTES)
                 repeated = info.filename.partition("/")[0] in jobs and info.filename.endswith(".txt")
                 is_noise = formats.recognise(head) == formats.LOG and (is_wheel or repeated)
+                # Any other member may hold members of its own, whose names the filter may match.
+                if head.startswith(b"\x7fELF") and reading.skips_member(info.filename):
+                    continue
                 if selection.is_of_interest(info.filename, head) and not is_noise:
                     chosen.append(info)
         total = sum(info.file_size for info in chosen)

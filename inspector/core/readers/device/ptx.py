@@ -13,7 +13,7 @@ from inspector.core.model.errors import InputError
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
-from inspector.core.model.records import Code, PortableKernel
+from inspector.core.model.records import BareKernel, Code
 from inspector.core.readers.device import triton
 from inspector.core.readers.formats import encoding_of
 from inspector.core.readers.reading import Reading
@@ -74,7 +74,7 @@ def _add_functions(reading: Reading, texts: list[Text]) -> None:
                 body = None
                 if match and match[1] == b"entry":
                     body = _body(code[match.end() : match.end() + _LONGEST_STUB].tobytes())
-                    reading.findings.ptx_kernels.append(PortableKernel(match[2].decode(), arch, member, body, offset))
+                    reading.findings.bare_kernels.append(BareKernel(match[2].decode(), arch, member, body, offset))
                 if not (match and listed):
                     continue
                 end = searchable.find("\n}", match.end())

@@ -15,11 +15,11 @@ _OPTION = re.compile(rb"-maxrregcount[ =](\d{1,3})")
 def cap_reasons(images: Images, of_image: Integers, caps: Integers, bounds: Integers) -> Integers:
     """Indexes into REASONS. Launch bounds and __maxnreg__ both override the command line."""
     is_capped = (caps > 0) & (caps < _HARDWARE_CAP)
-    options = _options(images, np.unique(of_image[is_capped]))[of_image]
     # A bound leaves what so many blocks can share of each quarter of the register file, in steps of eight.
     warps = np.maximum(-(-bounds // 32), 1)
     blocks = np.maximum(_REGISTER_FILE // (128 * np.maximum(caps, 1)) * 4 // warps, 1)
     is_from_bound = (bounds > 0) & (_REGISTER_FILE // (128 * -(-warps * blocks // 4)) // 8 * 8 == caps)
+    options = _options(images, of_image[is_capped & ~is_from_bound])[of_image]
     reasons = [
         caps == _HARDWARE_CAP,
         is_capped & is_from_bound,
@@ -32,7 +32,8 @@ def cap_reasons(images: Images, of_image: Integers, caps: Integers, bounds: Inte
 def _options(images: Images, wanted: Integers) -> Integers:
     """Each image's -maxrregcount: 0 without one, and UNKNOWN if its assembler did not record its command line."""
     options = np.full(len(images.archs), UNKNOWN)
-    notes = ((images.types == SHT_NOTE) & np.isin(images.numbering.image, wanted)).nonzero()[0]
+    notes = (images.types == SHT_NOTE).nonzero()[0]
+    notes = notes[np.bincount(wanted, minlength=len(options))[images.numbering.image[notes]] > 0]
     for image, offset, size in zip(
         images.numbering.image[notes].tolist(), *(own.tolist() for own in images.places(notes)), strict=True
     ):

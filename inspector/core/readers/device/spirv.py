@@ -3,7 +3,7 @@
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import Function
 from inspector.core.model.functions import Functions
-from inspector.core.model.records import PortableKernel
+from inspector.core.model.records import BareKernel
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 
@@ -26,7 +26,7 @@ def read_image(reading: Reading, image: Span, stored: int) -> None:
             name = image.read(offset + 12, 4 * words - 12, "an entry point").partition(b"\0")[0]
             names.append(name.decode(errors="replace"))
         offset += 4 * words
-    reading.findings.ptx_kernels += [PortableKernel(name, ARCH, reading.member) for name in names]
+    reading.findings.bare_kernels += [BareKernel(name, ARCH, reading.member) for name in names]
     if reading.wanted.functions:
         rows = (Function(name, ARCH, "kernel", note=_NOTE, member=reading.member) for name in names)
         reading.findings.functions.extend(Functions.of(rows))

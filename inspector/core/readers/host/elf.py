@@ -39,7 +39,9 @@ def read(reading: Reading) -> None:
         )
         if section_type != elf_tables.SHT_NOBITS
     ]
-    embedded.read_sections(reading, sections, "__nv_relfatbin" in names and _awaits_device_link(elf))
+    embedded.read_sections(
+        reading, sections, {"__nv_relfatbin", ".nv_fatbin"} <= set(names) and _awaits_device_link(elf)
+    )
     if reading.wanted.sizes or reading.wanted.host_symbols or reading.wanted.trials is not None:
         reading.child(reading.span, reader="host.elf_sizes:read_sizes")
     if ".debug_info" in names:

@@ -10,6 +10,7 @@ _BUNDLES = (".hip_fat", "__hip_fatbin")
 _OFFLOADING = (".llvm.of",)
 _BUNDLE_ENTRY = "__CLANG_OFFLOAD_BUNDLE__"  # With -fgpu-rdc, an object has a section for each target.
 _DATA = (".rodata", ".rdata", ".data", ".lrodata", ".ldata", "__const", "__data")
+_ANY = *_LINKED, *_RELOCATABLE, *_BUNDLES, *_OFFLOADING, *_DATA, _BUNDLE_ENTRY
 
 
 def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits_device_link: bool) -> None:
@@ -22,7 +23,7 @@ def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits
         return
     linked = not awaits_device_link and any(name.startswith(_LINKED) for name, _, _ in sections)
     for name, offset, size in sections:
-        if not name.startswith(_LINKED + _RELOCATABLE + _BUNDLES + _OFFLOADING + _DATA + (_BUNDLE_ENTRY,)) or size < 64:
+        if size < 64 or not name.startswith(_ANY):
             continue
         with reading.surviving():
             available = max(min(size, reading.span.size - offset), 0)

@@ -1,12 +1,14 @@
 """What every log dialect builds on."""
 
+from collections.abc import Sequence
 from itertools import islice
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
 
 import stringzilla
 
 from inspector.core.model.arch import own_shared_bytes, reserved_shared_bytes
-from inspector.core.model.figures import IDENTITY_FIELDS, STATED, UNDETERMINED_STACK, Function
+from inspector.core.model.figures import STATED, UNDETERMINED_STACK, Function
 from inspector.core.model.functions import Functions
 from inspector.core.model.patterns import Lazy
 from inspector.core.model.records import Findings, Message, Reference, Unseen
@@ -14,7 +16,13 @@ from inspector.core.model.records import Findings, Message, Reference, Unseen
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _MOST_UNSEEN = 5  # remarks on one log
 _MOST_MESSAGES, _MESSAGE_LENGTH = 10_000, 600
-_KEY = (*Function._fields[:IDENTITY_FIELDS], "member")
+# The fields that some log can state. A dense one has a key of these for each of half a million functions.
+_KEY = (
+    "symbol", "arch", "kind", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes", "spill_load_bytes",
+    "vgpr_spills", "sgpr_spills", "shared_bytes", "code_bytes", "scalar_registers", "max_threads", "barriers",
+    "argument_count", "agprs", "wave_size", "note", "member",
+)  # fmt: skip
+_key_of, _key_in = attrgetter(*_KEY), itemgetter(*_KEY)
 _VERSIONED = Lazy(r"([^?@]+)@+([A-Za-z][\w.]*)")
 
 
@@ -48,15 +56,17 @@ class Sink:
         self._settled = len(self._references)
 
     def function(self, row: Function, line: int) -> None:
-        self._count((*row[:IDENTITY_FIELDS], row.member), line)
+        self._count(_key_of(row), line)
 
     def named(self, row: Function, line: int) -> None:
         """A function that a message names. It gets a row only if no report of its resources gives it one."""
         self._named.setdefault(row.symbol, row._replace(log_line=line))
 
-    def slot(self, fields: dict[str, Any]) -> None:
-        """A function given by those of its fields that are known."""
-        self._count(tuple(map(fields.get, _KEY)), fields["log_line"])
+    def slots(self, slots: list[dict[str, Any]], defaults: dict[str, Any]) -> None:
+        """Functions given by those of their fields that are known."""
+        known = dict.fromkeys(_KEY) | defaults
+        for fields in slots:
+            self._count(_key_in(known | fields), fields["log_line"])
 
     def _count(self, key: tuple[Any, ...], line: int) -> None:
         self._functions.setdefault(key, [line, 0])[1] += 1
@@ -71,7 +81,7 @@ class Sink:
             if len(keys) != 1 or row.registers is None:
                 self.function(row, row.log_line or 0)
                 continue
-            compiled = Function(*keys[0][:-1])
+            compiled = Function(**dict(zip(_KEY, keys[0], strict=True)))._replace(member=None)
             stated = {name: getattr(row, name) for name in STATED if getattr(row, name) is not None}
             if row.arch is None and row.shared_bytes:
                 stated["shared_bytes"] = own_shared_bytes(row.shared_bytes, reserved_shared_bytes(compiled.arch))
@@ -89,8 +99,9 @@ class Sink:
             self._references.setdefault(Reference(symbol, **fields), line)
 
     def rows(self) -> Functions:
-        columns = dict(zip(_KEY, zip(*self._functions, strict=True), strict=False))
-        columns.update(zip(("log_line", "copies"), zip(*self._functions.values(), strict=True), strict=False))
+        keys, counts = list(self._functions), list(self._functions.values())
+        columns: dict[str, Sequence[Any]] = {name: list(map(itemgetter(at), keys)) for at, name in enumerate(_KEY)}
+        columns.update(log_line=list(map(itemgetter(0), counts)), copies=list(map(itemgetter(1), counts)))
         if self.member:
             columns["member"] = (self.member,) * len(self._functions)
         return Functions.stated(columns.items())

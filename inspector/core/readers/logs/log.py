@@ -18,8 +18,8 @@ from inspector.core.readers.logs.loaders import Loaders
 from inspector.core.readers.logs.messages import Messages
 from inspector.core.readers.logs.msvc import Msvc
 from inspector.core.readers.logs.nvlink import Nvlink
-from inspector.core.readers.logs.ptxas import Ptxas
-from inspector.core.readers.logs.scanning import Scanner, Triggers, chunks
+from inspector.core.readers.logs.ptxas import ENTRY, Ptxas
+from inspector.core.readers.logs.scanning import Bulk, Scanner, Triggers, chunks
 from inspector.core.readers.logs.trace import Trace
 from inspector.core.readers.reading import Reading
 
@@ -62,6 +62,15 @@ class _Dispatcher:
                 del listening[dialect]
         return bool(listening)
 
+    def feed_entries(self, number: int, chunk: bytes, start: int) -> tuple[int, int]:
+        """Takes the orderly entries of ptxas that follow each other from here."""
+        ptxas = self.lanes[""][DIALECTS.index(Ptxas)] if "" in self.lanes else None
+        while isinstance(ptxas, Ptxas) and (entry := ENTRY.match(chunk, start)) and ptxas.feed_entry(number, entry):
+            number += chunk.count(b"\n", start, entry.end())
+            start = entry.end()
+            self.heard[ptxas.name] = None
+        return number, start
+
 
 def read(reading: Reading) -> None:
     if reading.wanted.excerpt:
@@ -69,7 +78,7 @@ def read(reading: Reading) -> None:
         return
     findings = reading.findings
     dispatcher = _Dispatcher(Sink(findings, reading.member))
-    scanner = Scanner(_TRIGGERS, dispatcher.feed)
+    scanner = Scanner(_TRIGGERS, dispatcher.feed, Bulk(b"ptxas info", dispatcher.feed_entries))
     scanner.run(reading.span)
     if scanner.has_skipped:
         dispatcher.sink.unseen(

@@ -31,6 +31,13 @@ _FRAME = Lazy(
 _CONDENSED = Lazy(r"(?:\S+\s+)??([A-Za-z_$?][A-Za-z0-9_\w$.?@]*+)[\s:,]+")
 _ITEM = Lazy(r"(?<!\d)(\d{1,9})(?:\+(\d{1,9}))? (bytes smem|bytes cumulative stack size|barriers)")
 _WHOLE_USAGE = Lazy(r"(?:registers|barriers|mem|size|\]|textures|surfaces|samplers)$")
+# The lines of one function as ptxas writes them when nothing comes between. Most of a dense log is of this shape.
+ENTRY = Lazy(
+    rb"ptxas info    : (?:Compiling entry function '([\w$]++)' for '(\w++)'\nptxas info    : Function properties for \1"
+    rb"|Function properties for ([\w$]++))\n( {4}[ \w,]{20,90} loads)\n"
+    rb"(?(1)(ptxas info    : Used [ \w,\[\]]{9,130}[^ ,])\n)"
+    rb"(?:ptxas info    : Compile time = [\d.]++ ms\n)?"
+)
 _CUT = "the log cuts this name short"
 _SHORT = 160  # characters: a line of figures is shorter
 
@@ -66,6 +73,20 @@ def _usage_figures(registers: str, rest: str) -> Slot:
     }
 
 
+@lru_cache(1 << 12)
+def _entry_figures(frame_line: bytes, usage_line: bytes | None) -> Slot | None:
+    """None unless the lines are whole."""
+    frame, usage = _parsed(frame_line.decode().strip())[1], (usage_line or b"").decode()
+    match = _parsed(usage)[0]
+    if not frame or frame[0] or None in frame[1].values():
+        return None
+    if not usage:
+        return frame[1]
+    if not (match and match["registers"] and _WHOLE_USAGE.search(usage)):
+        return None
+    return frame[1] | _usage_figures(match["registers"], usage[match.end() :] or "registers")
+
+
 class Ptxas(Dialect):
     name = "ptxas"
     triggers = (
@@ -79,6 +100,7 @@ class Ptxas(Dialect):
         self._announced: dict[str, list[Slot]] = {}  # kernels whose properties have not begun
         self._before_frame: list[Slot] = []
         self._frames, self._usages = Waiting(), Waiting()
+        self._has_twins = False
         self._archs: set[str] = set()
         self._undetermined: set[str] = set()
         self._frame_warnings: dict[tuple[str, int], int] = {}
@@ -93,6 +115,22 @@ class Ptxas(Dialect):
         if frame:
             self._frame(number, *frame)
         return bool(frame or (match and not match["module"]))
+
+    def feed_entry(self, number: int, entry: re.Match[bytes]) -> bool:
+        """Several lines at once, as ENTRY matches them. It declines if earlier functions still wait for theirs."""
+        kernel, arch, function, frame, usage = entry.groups()
+        figures = _entry_figures(frame, usage)
+        if figures is None or self._frames.count or self._usages.count or self._announced or self._before_frame:
+            return False
+        if kernel:
+            self._slots.append(
+                {"symbol": kernel.decode(), "arch": arch.decode(), "kind": "kernel", "log_line": number, **figures}
+            )
+        elif self._has_twins:
+            return False
+        else:
+            self._slots.append({"symbol": function.decode(), "log_line": number, **figures})
+        return True
 
     def _message(self, number: int, text: str, match: re.Match[str]) -> None:
         if symbol := match["function"]:
@@ -123,6 +161,7 @@ class Ptxas(Dialect):
             # Twins, compiled at once for two architectures, cannot be told apart by name: all start waiting.
             slots = self._announced.pop(name)
             slots[0].update(symbol=symbol, twins=len(slots) - 1)
+            self._has_twins |= len(slots) > 1
         elif twin := next((s for s in self._slots[-64:] if s.get("twins") and s["symbol"] == symbol), None):
             twin["twins"] -= 1
             return
@@ -165,7 +204,7 @@ class Ptxas(Dialect):
         for slot in self._slots:
             if slot["symbol"] in self._undetermined:
                 slot.update(total_stack_bytes=None, note=UNDETERMINED_STACK)
-            self.sink.slot(defaults | slot)
+        self.sink.slots(self._slots, defaults)
         self._slots = []
 
     def finish(self) -> None:

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
+from typing import NamedTuple
 
 import ahocorasick_rs
 import stringzilla
@@ -26,6 +27,13 @@ _LOST_BREAK = Lazy(
 
 # Takes a line's number, lane and text, and whom it calls. Returns whether it wants the next line, whatever that holds.
 Consumer = Callable[[int, str, str, int], bool]
+
+
+class Bulk(NamedTuple):
+    """A consumer of several lines at once, for the chunks in which most lines begin with `sign`."""
+
+    sign: bytes
+    consume: Callable[[int, bytes, int], tuple[int, int]]  # It advances a line's number and its start in a chunk.
 
 
 def chunks(span: Span, skip: Callable[[bytes], object] = len) -> Iterator[bytes]:
@@ -76,7 +84,7 @@ class Triggers:
             (first, ahocorasick_rs.BytesAhoCorasick(patterns[first : first + _WORDS_AT_ONCE], _LEFTMOST))
             for first in range(0, len(patterns), _WORDS_AT_ONCE)
         ]
-        self._groups_of = [
+        self.groups_of = [
             sum(any(word in longer for longer in group) << at for at, group in enumerate(groups)) for word in words
         ]
 
@@ -92,12 +100,13 @@ class Triggers:
     def triggered(self, text: str) -> int:
         triggered = 0
         for word, _, _ in self.find(text.encode()):
-            triggered |= self._groups_of[word]
+            triggered |= self.groups_of[word]
         return triggered
 
 
 class Scanner:
-    def __init__(self, triggers: Triggers, consume: Consumer) -> None:
+    def __init__(self, triggers: Triggers, consume: Consumer, bulk: Bulk | None = None) -> None:
+        self._bulk = bulk
         self._triggers = triggers
         self._consume = consume
         self._held: list[tuple[int, str, str]] = []  # the pieces of an unfinished line
@@ -112,11 +121,16 @@ class Scanner:
         number, unwrapper = 1, None
         for chunk in chunks(span, self._skip):
             unwrapper = unwrapper or Unwrapper(chunk, lambda text: bool(self._triggers.triggered(text)))
-            number = self._scan(unwrapper.unwrap(chunk) if unwrapper.width else chunk, number)
+            text = unwrapper.unwrap(chunk) if unwrapper.width else chunk
+            if self._bulk and stringzilla.count(text, b"\n" + self._bulk.sign) * 2 > stringzilla.count(text, b"\n"):
+                number = self._scan_densely(text, number, self._bulk)
+            else:
+                number = self._scan(text, number)
         self._release()
 
     def _scan(self, chunk: bytes, number: int) -> int:
-        native, _groups_of, size = stringzilla.Str(chunk), self._triggers._groups_of, len(chunk)
+        """Leaps from one trigger to the next, over the lines that have none."""
+        native, groups_of, size = stringzilla.Str(chunk), self._triggers.groups_of, len(chunk)
         hits = iter([*self._triggers.find(chunk), (0, size, size)])
         word, hit, _ = next(hits)
         start = 0
@@ -130,17 +144,34 @@ class Scanner:
                 end = native.find(b"\n", hit)
             triggered = 0
             while hit < end:
-                triggered |= _groups_of[word]
+                triggered |= groups_of[word]
                 word, hit, _ = next(hits)
-            raw = chunk[start:end]
-            line = _shortened(raw, self._skip).decode("utf-8", "replace")
-            if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
-                for piece in _LOST_BREAK.split(line):
-                    self._line(number, piece, None)
-            else:
-                self._line(number, line, triggered)
+            self._raw_line(number, chunk[start:end], triggered)
             number, start = number + 1, end + 1
         return number
+
+    def _scan_densely(self, chunk: bytes, number: int, bulk: Bulk) -> int:
+        """Where nearly every line matters, seeking triggers first would only double the work."""
+        start = 0
+        while start < len(chunk):
+            if not (self._listening or self._held):
+                number, start = bulk.consume(number, chunk, start)
+            if (end := chunk.find(b"\n", start)) >= 0:
+                self._raw_line(number, chunk[start:end], None)
+                number, start = number + 1, end + 1
+        return number
+
+    def _raw_line(self, number: int, raw: bytes, triggered: int | None) -> None:
+        line = _shortened(raw, self._skip).decode("utf-8", "replace")
+        if triggered is None:
+            triggered = self._triggers.triggered(line)
+            if not (triggered or self._listening or self._held):
+                return
+        if ("\\" in line and "\\n" in line) or stringzilla.count(raw, b"ptxas ") > 1:
+            for piece in _LOST_BREAK.split(line):
+                self._line(number, piece, None)
+        else:
+            self._line(number, line, triggered)
 
     def _line(self, number: int, raw: str, triggered: int | None) -> None:
         """`triggered` is what the raw line calls, if that is known."""
