@@ -24,7 +24,7 @@ def _label(column: str) -> str:
     return "cause" if column == "verdict" else column.replace("_", " ")
 
 
-def _records(table: Table, width: int | None) -> Iterator[str]:
+def records(table: Table, width: int | None) -> Iterator[str]:
     """The first column as a title, and the others beneath it."""
     title, *fields = table.columns
     margin = max((len(_label(name)) for name in fields), default=0)
@@ -119,6 +119,6 @@ def _cuts(table: Table, width: int | None) -> Iterator[str]:
 
 
 BY_NAME = {
-    "records": _records, "groups": _groups, "grid": _grid, "findings": _findings, "code": _code,
+    "groups": _groups, "grid": _grid, "findings": _findings, "code": _code,
     "side by side": _side_by_side, "matrix": _matrix, "cuts": _cuts,
 }  # fmt: skip

@@ -102,11 +102,14 @@ def _render(answer: Answer, format_name: str, build: Build, width: int | None) -
     elif len(answer.content):
         if answer.conclusion:
             yield "".join(layouts.wrapped(printable(line), 2, width) for line in answer.conclusion.split("\n")) + "\n"
-        rows = text.for_people(answer.content, answer.shown)
-        if answer.layout == "columns":  # To fit a terminal, all rows must be known first.
+        if answer.layout == "columns":
+            rows = text.for_people(answer.content, answer.shown)
+            # To fit a terminal, all rows must be known first.
             yield from text.as_text(rows.whole() if width else rows, width)
-        else:
-            yield from layouts.BY_NAME[answer.layout](rows.whole(), width)
+        elif answer.layout == "records":
+            yield from layouts.records(text.for_people(answer.content, answer.shown).whole(), width)
+        else:  # These layouts pick their own columns.
+            yield from layouts.BY_NAME[answer.layout](answer.table, width)
 
 
 def _markdown(answer: Answer, problems: list[str]) -> Iterator[str]:

@@ -65,12 +65,18 @@ VIEWS = (
 
 
 @pytest.mark.parametrize("command", [*PROMISED, *VIEWS])
-@pytest.mark.parametrize("file", ["sm_90.cubin", "gfx90a.log", "libgrid.so"])
+@pytest.mark.parametrize("file", ["sm_90.cubin", "gfx90a.log", "libgrid.so", "libspills.so"])
 def test_a_single_file_of_any_kind_can_be_shown_to_people(kinspect, command, file):
     files = [BUILT / file] if not command.startswith("diff") else [BUILT / "version-first.fatbin", BUILT / file]
     for name in ("table", "markdown"):
         outcome = kinspect(*command.split(), *files, "--format", name)
         assert (outcome.out or outcome.err) and "internal error" not in outcome.err
+
+
+def test_each_cut_says_how_it_is_made_and_what_it_costs(kinspect):
+    for name in ("table", "markdown"):
+        text = kinspect("savings", LIBRARY, "--format", name).out
+        assert "Leave out -gencode" in text and "would have no kernel image" in text
 
 
 def test_scripts_get_the_same_results(kinspect):

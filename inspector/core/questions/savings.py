@@ -12,7 +12,8 @@ from inspector.core.questions.sizes import is_zipped
 from inspector.core.table.table import Row, Table
 
 COLUMNS = "action", "target", "file_bytes", "download_bytes", "how", "loses", "bound", "filter", "cut"
-_SHOWN = "file_bytes", "download_bytes", "bound", "action", "target"
+_BRIEF = "file_bytes", "download_bytes", "bound", "action", "target"
+_SHOWN = *_BRIEF, "how", "loses"
 
 
 class Savings(Question):
@@ -25,7 +26,7 @@ class Savings(Question):
 
     @classmethod
     def tabs(cls) -> list[Tab]:
-        return [Tab("Savings", cls(every=True), bars=("file_bytes", "download_bytes"), needs="binaries")]
+        return [Tab("Savings", cls(every=True), shown=_BRIEF, bars=("file_bytes", "download_bytes"), needs="binaries")]
 
     def _wanted(self) -> Wanted:
         return Wanted(sizes=True, ptx=True)
