@@ -8,17 +8,21 @@ import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 from unittest import mock
-
-from inspector.gui.widgets import controls
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 from PySide6.QtCore import QEventLoop, QSettings, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from inspector.engine.messages import Change
+from inspector.gui.panels.code import CodePanel
+from inspector.gui.panels.question import QuestionPanel
+from inspector.gui.widgets import controls
 from inspector.gui.window import Window
 
+SMALL = str(Path(__file__).parent.parent / "tests" / "fixtures" / "built" / "libspills.so")
 QUERIES = "e", "el", "elementwise", "gemm float", "tensor", "spills>0 arch:sm_90", "nonesuch", "/reduce.*Half/", ""
 
 
@@ -53,6 +57,14 @@ class Driver:
         self.wait(lambda: self.window.state.client.is_idle, title, action)
 
 
+def has_content(panel):
+    if panel.state.client.is_idle:
+        return True
+    if isinstance(panel, QuestionPanel):
+        return panel.model.rowCount() > 0
+    return isinstance(panel, CodePanel) and bool(panel.code.instructions)
+
+
 def main(paths, scratch):
     driver = Driver()
     window, do = driver.window, driver.do
@@ -60,8 +72,13 @@ def main(paths, scratch):
     driver.wait(lambda: time.perf_counter() > driver._start + 1, None, lambda: window.commands.open(paths))
     do("cancel, until the engine has stopped", window.commands.escape)
     driver.wait(lambda: bench.tree.items, "open: first rows", lambda: window.commands.open(paths))
-    driver.wait(lambda: "Still" not in bench.missing.message.text(), "open: all device code and missing symbols")
-    do("open: the host symbols", lambda: None)
+    driver.wait(lambda: bench.findings.notices, "open: then the findings")
+    do("open: then the host symbols", lambda: None)
+    for title in ("Code", *bench.questions, "Heatmap"):
+        if title == "Hints" or (title != "Unchecked" and bench.offers(title)):
+            panel = {"Code": bench.code, "Heatmap": bench.heatmap, **bench.questions}[title]
+            driver.wait(partial(has_content, panel), f"show {title}", partial(bench.reveal, title))
+            do(None if client.is_idle else f"show {title}: then the rest", lambda: None)
     for item in [item for item in bench.tree.items.values() if item.row.style == "section" and not item.isExpanded()]:
         do(f"expand {item.text(0)}", lambda item=item: item.setExpanded(True))
     largest = max(
@@ -77,19 +94,14 @@ def main(paths, scratch):
         driver.wait(lambda before=before: bench.tree.items is not before, title, partial(window.filter.setText, query))
         do(f"{title}: host symbols and the other panels", lambda: None)
     heatmap = bench.heatmap
+    do("heatmap: all families", heatmap.back)
     for box, index in ((heatmap.metric_box, 3), (heatmap.across_box, 2), (heatmap.across_box, 1)):
-        do(f"heatmap: {box.itemText(index)}", lambda box=box, index=index: box.setCurrentIndex(index))
+        do(f"heatmap: {box.itemText(index)}", partial(box.setCurrentIndex, index))
     do("heatmap: drill in", lambda: heatmap.view.clicked.emit(heatmap.view.index_of(0)))
-    for panel in (
-        bench.questions["Spills"],
-        bench.questions["Occupancy"],
-        bench.questions["Sizes"],
-        bench.questions["Will it run?"],
-        bench.questions["Hints"],
-    ):
-        do(f"show {panel.name}", lambda panel=panel: bench.reveal(panel))
     with mock.patch.object(controls, "ask_save_path", return_value=os.path.join(scratch, "tree.csv")):
         do("export the tree", bench.tree.export)
+    do("open a small library beside them", lambda: window.commands.open([SMALL]))
+    do("close it", lambda: client.change(Change(close=[SMALL])))
     client.close()
 
 

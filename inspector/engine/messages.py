@@ -242,6 +242,7 @@ class CodeView(NamedTuple):
     notes: Sequence[str] = ()
     register_cap: int | None = None
     both: Sequence[tuple[Instruction | None, Instruction | None, bool]] = ()  # the old and the new listing, aligned
+    is_draft: bool = False  # It has only spills, loops and lines: ask again for the instructions.
 
 
 class Curve(NamedTuple):
@@ -334,6 +335,14 @@ class GetSlowTablePage(GetTablePage):
 
 
 @dataclass(frozen=True)
+class GetDraftPage(Request[TablePage | None]):
+    """What can be shown at once of a table that takes long. None if there is nothing, or no need."""
+
+    spec: TableSpec
+    lane = Lane.TABLES
+
+
+@dataclass(frozen=True)
 class GetFindings(Request[tuple[list[Notice], str]]):
     """The second part of its result says why there are none."""
 
@@ -352,6 +361,7 @@ class GetSelection(Request[Address | None]):
 class GetCode(Request[CodeView]):
     code: CodeOf
     compared: bool
+    may_be_draft: bool = False
     lane = Lane.CODE
 
 

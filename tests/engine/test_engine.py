@@ -42,7 +42,8 @@ def test_missing_symbols_are_shown_before_many_host_symbols_are_named(monkeypatc
     workspace.change(Change([str(BUILT / "grid_user.o"), str(BUILT / "libgrid.so")]))
     overviews = []
     while not isinstance(message := messages.get(timeout=30), Finished):
-        overviews += [message] * isinstance(message, Overview)
+        if isinstance(message, Overview):
+            overviews.append(message)
     workspace.close()
     early, last = overviews[-2:]
     assert (early.complete, last.complete) == (False, True) and early.missing == last.missing > 0

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 from support import BUILT, EXAMPLES, needs, opened
 from support.user import LEFT
 
+from inspector.engine.views.tables import DRAFTED_FROM
 from inspector.gui.panels.panel import Panel
 
 
@@ -154,3 +155,14 @@ def test_every_panel_has_a_context_menu(user):
         menu = QApplication.activePopupWidget()
         assert "Show Its Code" in [action.text() for action in menu.actions()]
         menu.close()
+
+
+def test_a_large_input_shows_a_part_first_which_cannot_be_exported(user, write):
+    user.drop(write("liblarge.so", (BUILT / "libspills.so").read_bytes() + bytes(DRAFTED_FROM)))
+    panel, seen = user.bench.questions["Savings"], []
+    panel.model.modelReset.connect(lambda: seen.append(panel.model.rowCount()))
+    user.bench.reveal("Savings")
+    user.qtbot.waitUntil(lambda: bool(seen), timeout=30_000)
+    assert len(seen) == 2 or not panel.export_button.isEnabled()
+    user.settle()
+    assert seen[0] == 3 < seen[1] == len(user.export(panel))

@@ -29,11 +29,11 @@ def by_name(groupings: Sequence[str], query: str) -> bool:
     )
 
 
-def pieces(build: Build, groupings: Sequence[str], query: str) -> list[Table]:
+def pieces(build: Build, groupings: Sequence[str], query: str, names_host: bool = True) -> list[Table]:
     """The functions, and then all other bytes. Those without a symbol are named for their category, in brackets."""
     sources, is_named = [source for source in build.sources if source.is_binary], by_name(groupings, query)
     with_functions = is_named or "category" not in groupings
-    with_host = is_named and "duplicates" not in groupings
+    with_host = names_host and is_named and "duplicates" not in groupings
 
     def make(functions: bool) -> Table:
         if functions:
@@ -55,8 +55,9 @@ def pieces(build: Build, groupings: Sequence[str], query: str) -> list[Table]:
             family=mapped(lambda symbol: names.family.get(symbol, symbol), symbols),
         )
 
-    key = "pieces", is_named, with_functions, with_host
-    return [build.filtered(build.remembered((key, own), partial(make, own)), query) for own in (True, False)]
+    functions = build.remembered(("sized functions", is_named, with_functions), partial(make, True))
+    others = build.remembered(("other bytes", is_named, with_functions, with_host), partial(make, False))
+    return [build.filtered(functions, query), build.filtered(others, query)]
 
 
 def _functions(sources: Sequence[Source]) -> Table:

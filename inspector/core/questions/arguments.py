@@ -26,6 +26,7 @@ COLUMNS = (
     "together_with", "moves_with", "basis", "filter",
 )  # fmt: skip
 _SHOWN = "effect", "argument", "title", "label", "count", "mean", "worst", "changes_code", "family"
+_DRAFTED_FAMILIES = 2
 _IN_WINDOW = {column: FIGURES[column].title for column in ("spills", *shown_in(Shown.HEATMAP)[2:], "code_bytes")}
 
 
@@ -67,13 +68,19 @@ class Arguments(Question):
         needs = FIGURES[self._column].needs
         return Wanted(loops=needs == "loops" or self.table, sizes=needs == "sizes")
 
+    def draft(self, build: Build) -> Answer | None:
+        return None if self.table else self._of_families(build, _DRAFTED_FAMILIES)
+
     def _answer(self, build: Build) -> Answer:
+        return self._of_families(build, None)
+
+    def _of_families(self, build: Build, most: int | None) -> Answer:
         functions = build.with_fields(build.functions, {self._column, *query.fields(self.filter)})
         search = functions.search
         is_chosen, is_stub = search.mask(self.filter), are_stubs(search)
         ranked = worst_families(search, np.flatnonzero(is_chosen & ~is_stub), self._column)
         parameters = build.parameters(self._folders)
-        blames = blamed(search, ranked, self._column, parameters)
+        blames = blamed(search, ranked[:most], self._column, parameters)
         empty = wording.no_functions(
             build, "No template argument varies" + (" in what the filter leaves." if self.filter else ".")
         )
@@ -126,11 +133,11 @@ def _rows(blame: Blame, changes_code: list[bool | None], parameters: Parameters)
         others = [path_text(place.path) for place in argument.places[1:]]
         for code in sorted(family.in_order(at), key=lambda code: -sign * (means[code] or 0)):
             value, mean = argument.values[code], means[code]
+            filter = f'{query.exactly("family", family.name)} arg{paths[at]}:"{value}"'
             yield (
                 family.name, paths[at], name, value, counts[code], mean and round(mean, 1), effect and effect.share,
                 changes_code[at], None if mean is None else _plain(worst[code]), blame.titles[at], labels[code],
-                partner, others, effect and effect.basis, (f'{query.exactly("family", family.name)} '
-f'arg{paths[at]}:"{value}"'),
+                partner, others, effect and effect.basis, filter,
             )  # fmt: skip
 
 

@@ -40,11 +40,16 @@ class Missing(Question):
             raise InputError("--grid shows a whole family, and takes no filter")
         return Wanted(symbols=True, ptx=self.hints)
 
+    def draft(self, build: Build) -> Answer | None:
+        return self._of_hints(_hints(build, with_host=False)) if self.hints else None
+
+    def _of_hints(self, table: Table) -> Answer:
+        return Answer(table.filter(self.filter), ("kind", "name", "detail"), empty="No hints.", layout="records")
+
     def _answer(self, build: Build) -> Answer:
         search = build.missing_search
         if self.hints:
-            table = build.remembered("hints", lambda: _hints(build)).filter(self.filter)
-            return Answer(table, ("kind", "name", "detail"), empty="No hints.", layout="records")
+            return self._of_hints(build.remembered("hints", lambda: _hints(build, with_host=True)))
         if self.grid:
             if self.grid not in search.tables[0].column("family"):
                 raise InputError(f"nothing is missing from a family called {self.grid!r}")
@@ -83,9 +88,9 @@ def _taken_on_trust(search: MissingSearch) -> list[str]:
     return notes
 
 
-def _hints(build: Build) -> Table:
-    names = build.named(symbol for source in build.sources for symbol in hints.templates(source))
-    return hints.hints(build.sources, names, build.missing_search.tables[0])
+def _hints(build: Build, with_host: bool) -> Table:
+    names = build.named(symbol for source in build.sources for symbol in hints.templates(source, with_host))
+    return hints.hints(build.sources, names, build.missing_search.tables[0], with_host)
 
 
 def nothing_missing(build: Build, unchecked_count: int) -> str:

@@ -160,6 +160,10 @@ class Question(_Options):
         self.wanted()
         return self._qualified(self._answer(build), build)._replace(gaps=build.gaps)
 
+    def draft(self, build: Build) -> Answer | None:
+        """A part of the answer that is quick to give. The window shows it while the whole is worked out."""
+        return None
+
     def _wanted(self) -> Wanted:
         return Wanted()
 

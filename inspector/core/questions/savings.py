@@ -3,7 +3,7 @@
 from inspector.core.analysis.build import Build
 from inspector.core.analysis.savings import cuts
 from inspector.core.analysis.savings.plan import Cut, Plan
-from inspector.core.analysis.savings.pricing import Price, Pricer
+from inspector.core.analysis.savings.pricing import Pricer
 from inspector.core.model.errors import InputError
 from inspector.core.model.phrases import byte_size, counted
 from inspector.core.model.records import Wanted
@@ -30,6 +30,15 @@ class Savings(Question):
 
     def _wanted(self) -> Wanted:
         return Wanted(sizes=True, ptx=True)
+
+    def draft(self, build: Build) -> Answer | None:
+        pricer = Pricer(build)
+        exact = [cut for cut in cuts.of_images(pricer) if cut.bound == "exact"]
+        rows = [
+            _row(cut, (pricer.dropped_bytes(cut.plan), None))
+            for cut in sorted(exact, key=lambda cut: -pricer.dropped_bytes(cut.plan))
+        ]
+        return Answer(Table.of(COLUMNS, rows), _SHOWN)
 
     def _answer(self, build: Build) -> Answer:
         if not any(source.is_binary for source in build.sources):
@@ -76,7 +85,7 @@ def _priced(build: Build, chosen: list[Cut] | None) -> Table:
     return Table.of(COLUMNS, rows)
 
 
-def _row(cut: Cut, price: Price) -> tuple[object, ...]:
+def _row(cut: Cut, price: tuple[int, int | None]) -> tuple[object, ...]:
     return cut.action, cut.target, *price, cut.how, cut.loses, cut.bound, cut.filter or None, cut
 
 

@@ -56,8 +56,13 @@ class Sizes(Question):
     def _wanted(self) -> Wanted:
         return Wanted(sizes=True, host_symbols=sizes.by_name(self.groupings, self.filter) and self.by != "duplicates")
 
+    def draft(self, build: Build) -> Answer | None:
+        return self._grouped(build, sizes.pieces(build, self.groupings, self.filter, names_host=False))
+
     def _answer(self, build: Build) -> Answer:
-        pieces = sizes.pieces(build, self.groupings, self.filter)
+        return self._grouped(build, sizes.pieces(build, self.groupings, self.filter))
+
+    def _grouped(self, build: Build, pieces: list[Table]) -> Answer:
         table = sizes.duplicates(pieces[0]) if self.by == "duplicates" else sizes.grouped(pieces, self.groupings)
         if self.by in ("arch", "source", "member", "binary"):
             table = self._with_files(table, build)

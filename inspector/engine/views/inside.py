@@ -2,7 +2,7 @@
 
 from inspector.core.analysis.changes.listings import both_listings
 from inspector.core.analysis.code.instructions import Instruction
-from inspector.core.analysis.code.listing import fetch, listing
+from inspector.core.analysis.code.listing import Found, fetch, listing
 from inspector.core.analysis.occupancy.table import MOST_THREADS, Kernel, occupancy
 from inspector.core.export.cells import printable
 from inspector.core.loading.loader import Loader
@@ -26,26 +26,44 @@ def _title(index: BuildIndex, row: Row) -> str:
     return printable(f"{name[:200]} on {row['arch']}")
 
 
-def code_view(index: BuildIndex, code: CodeOf, compared: bool, loader: Loader) -> CodeView:
-    row = _function(index, code)
-    if row is None:
-        return CodeView(empty="Select a function to see its code.")
-    if compared and index.changes is not None:
-        places = [
-            at for at, own in enumerate(index.changes.fields("symbol", "arch")) if own == (row["symbol"], row["arch"])
-        ]
-        both, notes = both_listings(index.build, index.changes[places[0]]) if places else ([], ["It has not changed."])
-        return CodeView(_title(index, row), "" if both else " ".join(notes), both=both)
-    found = fetch(index.build, [row], loader)
-    if not found:
-        return CodeView(empty="Code comes from binaries, and none that is open holds this function.")
-    one = listing(found[0])
-    empty = "" if one.instructions else " ".join(one.notes)
-    return CodeView(_title(index, row), empty, one.instructions, one.loops, one.files, one.notes, row["registers"])
+class Listings:
+    def __init__(self, index: BuildIndex) -> None:
+        self._index = index
+        self._last: Found | None = None  # Reading an image again can mean unpacking its library.
 
+    def view(self, code: CodeOf, compared: bool, loader: Loader, may_be_draft: bool = False) -> CodeView:
+        index = self._index
+        row = _function(index, code)
+        if row is None:
+            return CodeView(empty="Select a function to see its code.")
+        if compared and index.changes is not None:
+            return self._compared(row, index.changes)
+        found = self._last
+        if found is None or found.row != row:
+            found = self._last = next(iter(fetch(index.build, [row], loader)), None)
+        if found is None:
+            return CodeView(empty="Code comes from binaries, and none that is open holds this function.")
+        is_draft = may_be_draft and row["arch"].startswith("sm")
+        one = listing(found, is_draft)
+        empty = "" if one.instructions else " ".join(one.notes)
+        return CodeView(
+            _title(index, row),
+            empty,
+            one.instructions,
+            one.loops,
+            one.files,
+            one.notes,
+            row["registers"],
+            is_draft=is_draft,
+        )
 
-def code_table(index: BuildIndex, code: CodeOf, loader: Loader) -> Table:
-    return Table.of(Instruction._fields, code_view(index, code, False, loader).instructions)
+    def _compared(self, row: Row, changes: Table) -> CodeView:
+        places = [at for at, own in enumerate(changes.fields("symbol", "arch")) if own == (row["symbol"], row["arch"])]
+        both, notes = both_listings(self._index.build, changes[places[0]]) if places else ([], ["It has not changed."])
+        return CodeView(_title(self._index, row), "" if both else " ".join(notes), both=both)
+
+    def table(self, code: CodeOf, loader: Loader) -> Table:
+        return Table.of(Instruction._fields, self.view(code, False, loader).instructions)
 
 
 def curves(

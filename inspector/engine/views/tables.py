@@ -25,6 +25,7 @@ _TONES = {
     "native": "good", "jit": "fair", "stub": "fair", "partial": "bad", "none": "bad", "added": "fair",
     "renamed": "good",
 }  # fmt: skip
+DRAFTED_FROM = 32 << 20  # bytes of input; with fewer, the whole answer comes at once
 _ROUNDED = "file_bytes", "download_bytes", "bytes", "stored_bytes", "host_bytes"
 
 
@@ -34,9 +35,12 @@ class Tables:
         self._answer = lru_cache(8)(self._ask)
         self._order = lru_cache(4)(self._sort)
 
-    def _ask(self, question: Question) -> Answer:
+    def _is_ready_for(self, question: Question) -> bool:
         wanted = question.wanted()
-        if not self._index.is_complete and (wanted.symbols or wanted.sizes or wanted.ptx):
+        return self._index.is_complete or not (wanted.symbols or wanted.sizes or wanted.ptx)
+
+    def _ask(self, question: Question) -> Answer:
+        if not self._is_ready_for(question):
             return Answer(tables.Table({"name": []}), empty="Still reading…")
         return question.ask(self._index.build)
 
@@ -45,26 +49,38 @@ class Tables:
         return order(table, column, descending) if column in table.names else range(len(table))
 
     def page(self, spec: TableSpec, offset: int) -> TablePage:
-        answer = self._answer(spec.question)
-        table = answer.table
-        if not len(table):
-            return TablePage([], Page([], 0, 0), " ".join([answer.empty, *answer.notes[:3]]))
-        visible = text.for_people(table, spec.shown or answer.shown)
-        columns = [Column(name, _title(name), text.is_numeric(visible.occurring(name))) for name in visible.names]
-        largest = {
-            name: max(filter(None, table.occurring(name)), default=0) for name in spec.bars if name in visible.names
-        }
-        largest.update({name: 100 for name in largest if name == "occupancy"})
-        own = table.take(self._order(spec.question, *spec.sort)[offset : offset + PAGE_ROWS])
-        cells = _cells(own, columns, spec.width, answer.layout == "matrix")
-        rows = [_row(row, texts, columns, largest, spec.question) for row, texts in zip(own, cells, strict=True)]
-        notes = [note for note in answer.notes if note not in map(str, answer.gaps)]  # The findings name those.
-        summary = "\n".join(map(printable, [*answer.conclusion.splitlines(), *notes[:3]]))
-        weight = sum(table.column("stored_bytes")) if isinstance(spec.question, Sizes) else 0
-        return TablePage(columns, Page(rows, offset, len(table)), "", summary, weight)
+        return _page(self._answer(spec.question), self._order(spec.question, *spec.sort), spec, offset)
+
+    def draft(self, spec: TableSpec) -> TablePage | None:
+        build = self._index.build
+        if sum(source.size for source in build.sources) < DRAFTED_FROM or not self._is_ready_for(spec.question):
+            return None
+        answer = spec.question.draft(build)
+        if answer is None or not len(answer.table):
+            return None
+        # A part of the rows allows no conclusion.
+        return _page(answer._replace(conclusion="", notes=()), range(min(len(answer.table), PAGE_ROWS)), spec, 0)
 
     def table(self, spec: TableSpec) -> tables.Table:
         return self._answer(spec.question).rows.whole().take(self._order(spec.question, *spec.sort))
+
+
+def _page(answer: Answer, places: list[int] | range, spec: TableSpec, offset: int) -> TablePage:
+    """`places` are the rows to be shown, in their order."""
+    table = answer.table
+    if not len(table):
+        return TablePage([], Page([], 0, 0), " ".join([answer.empty, *answer.notes[:3]]))
+    visible = text.for_people(table, spec.shown or answer.shown)
+    columns = [Column(name, _title(name), text.is_numeric(visible.occurring(name))) for name in visible.names]
+    largest = {name: max(filter(None, table.occurring(name)), default=0) for name in spec.bars if name in visible.names}
+    largest.update({name: 100 for name in largest if name == "occupancy"})
+    own = table.take(places[offset : offset + PAGE_ROWS])
+    cells = _cells(own, columns, spec.width, answer.layout == "matrix")
+    rows = [_row(row, texts, columns, largest, spec.question) for row, texts in zip(own, cells, strict=True)]
+    notes = [note for note in answer.notes if note not in map(str, answer.gaps)]  # The findings name those.
+    summary = "\n".join(map(printable, [*answer.conclusion.splitlines(), *notes[:3]]))
+    weight = sum(table.column("stored_bytes")) if isinstance(spec.question, Sizes) else 0
+    return TablePage(columns, Page(rows, offset, len(places)), "", summary, weight)
 
 
 def _title(name: str) -> str:

@@ -29,6 +29,7 @@ class Views:
         self._heatmaps = Heatmaps(index)
         self._maps: dict[MapKind, Heatmaps | Grids] = {MapKind.HEATMAP: self._heatmaps, MapKind.GRID: Grids(index)}
         self._tables = Tables(index)
+        self._listings = inside.Listings(index)
 
     def answer(self, request: Request[Any], loader: Loader) -> Any:
         """`loader` is for what must be read again."""
@@ -47,6 +48,8 @@ class Views:
                 return self._heatmaps.has_siblings(address)
             case messages.GetTablePage(spec, offset):
                 return self._tables.page(spec, offset)
+            case messages.GetDraftPage(spec):
+                return self._tables.draft(spec)
             case messages.GetDetails(query, address, depth):
                 return details(self.index, query, address, depth)
             case messages.GetExcerpts(query, address):
@@ -55,12 +58,12 @@ class Views:
                 return notices(self.index)
             case messages.GetSelection(query, address):
                 return self.index.selection(query, address)
-            case messages.GetCode(code, compared):
-                return inside.code_view(self.index, code, compared, loader)
+            case messages.GetCode(code, compared, may_be_draft):
+                return self._listings.view(code, compared, loader, may_be_draft)
             case messages.GetCurves(code, block_size, dynamic_shared_bytes):
                 return inside.curves(self.index, code, block_size, dynamic_shared_bytes)
             case messages.Export(path, CodeOf() as code):
-                return saving.export(self.index, path, inside.code_table(self.index, code, loader))
+                return saving.export(self.index, path, self._listings.table(code, loader))
             case messages.GetFix(branch):
                 return (
                     fix(self._table(branch), self.index.build.missing_search) if self.index.is_complete else Fix("", 0)

@@ -63,6 +63,7 @@ class CodePanel(Panel):
     def refresh(self, keep_view: bool = False) -> None:
         self.compare_button.setVisible(self.state.overview.comparing)
         if self.state.selection is None:
+            self.state.client.forget("code")
             self._show(CodeView(empty="Select a function to see its code."))
             return
         self._asked = (
@@ -70,7 +71,16 @@ class CodePanel(Panel):
             self.compare_button.isChecked() and self.state.overview.comparing,
         )
         self._show(CodeView(empty="Disassembling…"))
-        self.state.client.ask("code", GetCode(*self._asked), then=self._show, otherwise=self.show_empty)
+        self._ask(GetCode(*self._asked, may_be_draft=True))
+
+    def _ask(self, request: GetCode) -> None:
+        def arrived(code: CodeView) -> None:
+            self._show(code)
+            if code.is_draft:
+                self._machine_name.show_text(" Disassembling…")
+                self._ask(GetCode(request.code, request.compared))
+
+        self.state.client.ask("code", request, then=arrived, otherwise=self.show_empty)
 
     def _show(self, code: CodeView) -> None:
         self.code, self._file = code, None

@@ -16,6 +16,7 @@ from inspector.engine.messages import (
     PAGE_ROWS,
     Column,
     Exportable,
+    GetDraftPage,
     GetTablePage,
     Page,
     Row,
@@ -173,9 +174,23 @@ class QuestionPanel(Panel):
         spec = TableSpec(
             self.question.having(filter=query.strip()), tuple(self.tab.shown), self._sort, tuple(self.tab.bars), width
         )
-        if not self.model.rowCount():
-            self.show_empty("Working…")
         self.summary.show_text("Working…")
+        if self.model.rowCount():
+            self._ask(spec)
+        else:
+            self.show_empty("Working…")
+            self.state.client.ask(
+                f"table {self.name}", GetDraftPage(spec), partial(self._show_draft, spec), otherwise=self._failed
+            )
+
+    def _show_draft(self, spec: TableSpec, draft: TablePage | None) -> None:
+        if draft:
+            self.show_page(spec, draft)
+            self.summary.show_text("Working… This is only a part.")
+            self.export_button.setEnabled(False)
+        self._ask(spec)
+
+    def _ask(self, spec: TableSpec) -> None:
         self.state.client.ask(
             f"table {self.name}", self.request(spec, 0), partial(self.show_page, spec), otherwise=self._failed
         )

@@ -62,13 +62,16 @@ def _likeness(code: Code, row: Row) -> tuple[bool, bool]:
     return spilled == sum(row[column] or 0 for column in WHOLE_SPILLS), code.offset == row["image_offset"]
 
 
-def listing(found: Found) -> Listing:
+def listing(found: Found, is_draft: bool = False) -> Listing:
+    """A draft of NVIDIA's machine code does without the disassembler."""
     row, code, binary = found
     notes: list[str] = []
     loops: list[Loop] | None = code.loops
-    is_whole = True
+    is_whole = not is_draft
     try:
-        if code.arch.startswith("compute"):
+        if is_draft:
+            instructions = nvidia.outline(code)
+        elif code.arch.startswith("compute"):
             instructions = nvidia.ptx(code)
         elif code.arch.startswith("gfx"):
             instructions, loops = amd.listing(code, bool(row["vgpr_spills"]))

@@ -21,22 +21,22 @@ _MOST_HOLES = 2
 _FEWEST_SIBLINGS = 3
 
 
-def templates(source: Source) -> set[str]:
+def templates(source: Source, with_host: bool) -> set[str]:
     """Kernels, and the host functions that may have been instantiated explicitly."""
     found = {symbol for symbol, kind in source.findings.functions.fields("symbol", "kind") if kind == "kernel"}
     for table in source.findings.tables:
-        if table.platform != "cuda":
+        if with_host and table.platform != "cuda":
             exported = having(table, records.DEFINED, records.LOCAL | records.HIDDEN)
             found.update(symbol for symbol in exported if "I" in symbol or "?$" in symbol)
     return found
 
 
-def hints(sources: Sequence[Source], names: Names, missing: Table) -> Table:
+def hints(sources: Sequence[Source], names: Names, missing: Table, with_host: bool) -> Table:
     referenced = {(row["family"], parse(row["name"]).arguments) for row in missing}
     rows = []
     for source in sources:
         families: dict[str, list[str]] = {}
-        for symbol in sorted(templates(source)):
+        for symbol in sorted(templates(source, with_host)):
             families.setdefault(names.family[symbol], []).append(symbol)
         archs: dict[str, set[str | None]] = {}
         for binary in binaries([source]):

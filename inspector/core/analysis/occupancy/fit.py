@@ -31,7 +31,8 @@ class Fit(NamedTuple):
 
     @property
     def limiting(self) -> list[str]:
-        return [name for name, limit in self.limits.items() if limit == self.warps]
+        warps = self.warps
+        return [name for name, limit in self.limits.items() if limit == warps]
 
 
 def round_up(value: int, unit: int) -> int:

@@ -76,6 +76,7 @@ def demand_of(kernel: Kernel, block_size: int | None, dynamic_shared_bytes: int 
     )  # fmt: skip
 
 
+@lru_cache(1 << 15)
 def fit_of(arch: str | None, demand: Demand) -> Fit | None:
     return nvidia.limits(arch, demand) or amd.limits(arch, demand)
 

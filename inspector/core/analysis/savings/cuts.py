@@ -26,7 +26,7 @@ _FEW_VALUES = 24  # An argument with more is no switch that one could turn off.
 
 
 def cuts(build: Build, pricer: Pricer) -> Iterator[Cut]:
-    yield from _of_images(pricer)
+    yield from of_images(pricer)
     yield from _of_host(pricer)
     yield from _of_copies(build, pricer)
     yield from _of_arguments(build)
@@ -90,7 +90,7 @@ def _fallback(arch: str, others: set[str]) -> str:
     return f"{name} would have no kernel image."
 
 
-def _of_images(pricer: Pricer) -> Iterator[Cut]:
+def of_images(pricer: Pricer) -> Iterator[Cut]:
     payloads = [stock.payload for stock in pricer.stock]
     archs = {payload.arch for payload in payloads if not payload.is_leftover}
     for arch in sorted(archs, key=natural) if len(archs) > 1 else ():

@@ -71,6 +71,10 @@ class Pricer:
     def _is_dropped(self, stock: Stock, plan: Plan) -> bool:
         return stock.payload.arch in plan.archs or (plan.leftovers and stock.payload.is_leftover)
 
+    def dropped_bytes(self, plan: Plan) -> int:
+        """Of the images that go whole, which takes no measuring."""
+        return sum(stock.payload.stored for stock in self.stock if self._is_dropped(stock, plan))
+
     def _changes(self, plan: Plan) -> list[list[_Change]]:
         """By kind of image, each in a random but repeatable order."""
         copies: dict[Place, set[str]] = {}
