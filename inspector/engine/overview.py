@@ -80,6 +80,7 @@ def _description(source: Source) -> str:
         "member": len(set(findings.members)),
         "kernel": len({symbol for symbol, kind in functions if kind == "kernel"}),
         "function": len({symbol for symbol, kind in functions if kind != "kernel"}),
+        "profiled kernel": len({launches.name for launches in findings.launches}),
         "host symbol": len(set().union(*host)),
         "undefined symbol": len({reference.symbol for reference in findings.references}),
     }

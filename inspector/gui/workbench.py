@@ -43,6 +43,11 @@ def _tabs(name: str, pages: dict[str, QWidget]) -> QTabWidget:
     return tabs
 
 
+def _show_tab(tabs: QTabWidget, at: int, is_shown: bool) -> None:
+    if tabs.isTabVisible(at) != is_shown:  # A call that changes nothing makes Qt forget that a layout is due.
+        tabs.setTabVisible(at, is_shown)
+
+
 class Workbench(QWidget):
     def __init__(self, state: ViewState) -> None:
         super().__init__()
@@ -95,7 +100,7 @@ class Workbench(QWidget):
             (self.tabs, self.link_tabs if title in self._link_views else panel),
         ):
             if tabs.indexOf(page) >= 0:
-                tabs.setTabVisible(tabs.indexOf(page), True)
+                _show_tab(tabs, tabs.indexOf(page), True)
                 tabs.setCurrentWidget(page)
         if takes_focus:
             panel.show()
@@ -110,9 +115,8 @@ class Workbench(QWidget):
         current = self._state.view
         for tabs, views in ((self.tabs, self._views), (self.link_tabs, self._link_views)):
             for at, title in enumerate(views):
-                tabs.setTabVisible(at, wanted[title])
+                _show_tab(tabs, at, wanted[title])
                 tabs.setTabText(at, f"{title} ({counts[title]:,})" if counts.get(title) else title)
-            tabs.setDocumentMode(True)  # This lays the tabs out again, which showing and hiding them does not.
         if overview.missing:
             self.tabs.setTabText(self.tabs.indexOf(self.link_tabs), f"Missing ({overview.missing:,})")
         self.reveal(current if wanted[current] else overview.first_view, takes_focus=False)

@@ -166,3 +166,13 @@ def test_a_large_input_shows_a_part_first_which_cannot_be_exported(user, write):
     assert len(seen) == 2 or not panel.export_button.isEnabled()
     user.settle()
     assert seen[0] == 3 < seen[1] == len(user.export(panel))
+
+
+def test_no_tab_is_clipped_after_other_files_were_open(user):
+    user.drop(BUILT / "libspills.so")
+    user.window.commands.close_all()
+    user.settle()
+    user.drop(BUILT / "lld.log")
+    for bar in (user.bench.tabs.tabBar(), user.bench.link_tabs.tabBar()):
+        rect = bar.tabRect(bar.currentIndex())
+        assert rect.left() == 0 and rect.width() > bar.fontMetrics().horizontalAdvance(bar.tabText(bar.currentIndex()))

@@ -26,11 +26,13 @@ def summary(sources: Sequence[Source], missing: Table, unchecked: Table, scopes:
     for source in sources:
         rows = kernels.merge([source]).rows
         archs = {*filter(None, rows.column("arch")), *(kernel.arch for kernel in source.findings.bare_kernels)}
+        archs.update(launches.arch for launches in source.findings.launches if launches.arch)
+        profiled = {launches.name for launches in source.findings.launches}
         result.append(
             (
                 source.label, source.format, source.size, len(set(source.findings.members)),
-                len({symbol for symbol, kind in rows.fields("symbol", "kind") if kind == "kernel"}),
-                len(distinct(rows.stored["symbol"])),
+                len({symbol for symbol, kind in rows.fields("symbol", "kind") if kind == "kernel"} | profiled),
+                len(distinct(rows.stored["symbol"])) + len(profiled),
                 len(rows), sum(kernels.are_spilling(rows)), sum(kernels.unknown_spills(rows)),
                 sum(len(listing.flags) for listing in symbols.listings([source])),
                 needs[0][source.label], needs[1][source.label],

@@ -121,6 +121,8 @@ def verdict(row: Row, subject: str = "") -> str:
         text += f", {in_loops:,} of them in loops" if in_loops else ", none of them in a loop"
     if row.get("gpu_time_us"):
         text += f", and ran for {row['gpu_time_us']:,.0f} µs"
+    elif row.get("launches") == 0:
+        text += ", but never ran"
     return f"{text}."
 
 

@@ -18,6 +18,7 @@ from inspector.gui.view_state import ViewState
 from inspector.gui.widgets import controls, theme
 from inspector.gui.widgets.cells import Cells
 
+_WIDEST = {"size_bytes": "888 MiB", "registers": "888", "spills": "≥ 8,888 "}
 _COLUMNS = {  # title, explanation and a text of the width to allow
     "name": ("Name", "", ""),
     "count": ("Count", "Distinct symbols", "888888"),
@@ -25,7 +26,7 @@ _COLUMNS = {  # title, explanation and a text of the width to allow
         column: (
             figure.heading.capitalize(),
             f"{figure.title}: {figure.unit}, the {figure.rollup}. ? is unknown.",
-            "888 MiB" if column == "size_bytes" else "88,888" if figure.heading != "regs" else "888",
+            _WIDEST.get(column, "88,888"),
         )
         for column in shown_in(Shown.TREE)
         for figure in [FIGURES[column]]

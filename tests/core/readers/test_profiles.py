@@ -4,7 +4,7 @@ import gzip
 import json
 
 import pytest
-from support import BUILT, one, opened, picked
+from support import BUILT, EXAMPLES, one, opened, picked
 
 from inspector import InputError
 from inspector.core.names.profiled import Matcher
@@ -121,3 +121,10 @@ def test_the_spellings_of_profilers(written, expected):
     by_symbol = {str(number): name for number, name in enumerate(names)}
     matcher = Matcher(by_symbol, by_symbol, {symbol: family(name) for symbol, name in by_symbol.items()})
     assert list(map(int, matcher.candidates(written))) == expected
+
+
+def test_findings_beside_a_profile_with_kernels_of_other_libraries(kinspect, write):
+    path = write("trace.json", trace("elsewhere"))
+    findings = kinspect("findings", EXAMPLES / "stencil.fatbin", path, "--format", "json").rows
+    assert (findings[0]["severity"], findings[0]["kind"]) == ("note", "spills") and "never ran" in findings[0]["title"]
+    assert opened(path).summary()[0]["kernels"] == 1

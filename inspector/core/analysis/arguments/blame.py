@@ -69,6 +69,8 @@ class Blame(NamedTuple):
         assert effect
         (where, mean, rest), title = self._contrast([first]), self.titles[first]
         unit, start = figure.unit.split()[0], f"For the {noun} of {subject}"
+        if "#" in title:  # It has no name, and its place is too long to be said twice.
+            where = f"it is {where.removeprefix(f'{title} = ')}"
         alone = f"{start}, {title} matters most: a mean of {mean:,.0f} {unit} where {where}, against {rest:,.0f}"
         if effect.partner is None:
             return f"{alone}."

@@ -9,7 +9,7 @@ from inspector.core.names.structure import ANONYMOUS
 from inspector.core.questions.finders.finding import Finding
 from inspector.core.questions.spills import Spills, unknown_spills, verdict
 from inspector.core.table import query
-from inspector.core.table.columns import Choice, mapped, plain
+from inspector.core.table.columns import Choice, mapped, occurring, plain
 from inspector.core.table.table import Row
 
 _MOST_FAMILIES = 3
@@ -29,7 +29,8 @@ def _blame(build: Build, family: str) -> str:
     from inspector.core.questions.arguments import blamed
 
     rows = build.merged.rows
-    is_member = mapped(lambda symbol: build.names.family[symbol] == family, rows.stored["symbol"])
+    names = build.named(occurring(rows.stored["symbol"]))  # A profile adds kernels that are in no binary.
+    is_member = mapped(lambda symbol: names.family[symbol] == family, rows.stored["symbol"])
     search = build.table_of(build.merged.take(Choice.where(bytes(plain(is_member))))).search
     ranked = worst_families(search, (~are_stubs(search)).nonzero()[0], "spills")
     # A difference of a few bytes is not worth the reader's time.
@@ -68,8 +69,6 @@ def _matters(row: Row) -> bool:
 
 def _spills(build: Build, filter: str) -> Iterator[Finding]:
     table = Spills(filter=filter).ask(build).table
-    if len(table):
-        build.function_names()
     families: dict[str, list[int]] = {}
     for at, (family, callers) in enumerate(table.fields("family", "callers")):
         if not callers or filter:  # Its kernel answers for a callee.

@@ -40,7 +40,7 @@ def findings(build: Build, filter: str) -> Iterator[Finding]:
         yield _of_libraries(rows) if cause == "library-not-found" else _of_symbols(build, cause, subject, rows)
     if len(unchecked):
         reason = Counter(unchecked.column("detail")).most_common(1)[0][0]
-        title = f"{counted(len(unchecked), 'need')} for a symbol or a library could not be checked"
+        title = f"{counted(len(unchecked), 'reference')} to symbols or libraries could not be checked"
         yield Finding("warning", "unseen", title, reason, len(unchecked), "missing --unchecked")
 
 
