@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import Any
 
 from inspector.core.model.figures import Function
-from inspector.core.table.columns import Choice, Column, coded, extended, plain
+from inspector.core.table.columns import Choice, Column, coded, constant, extended, plain
 
 
 class Functions:
@@ -46,9 +46,11 @@ class Functions:
 
     def coded(self, *names: str) -> dict[str, Column]:
         """Some columns, which from now on are stored that way."""
-        found = {name: coded(self._field(name)) for name in names}
-        self.stored.update({name: found[name] for name in names if name in self.stored})
-        return found
+        self.stored.update({name: coded(self.stored[name]) for name in names if name in self.stored})
+        defaults = Function._field_defaults
+        return {
+            name: self.stored[name] if name in self.stored else constant(defaults[name], len(self)) for name in names
+        }
 
     def fields(self, *names: str) -> Iterator[tuple[Any, ...]]:
         """Some fields of each row."""

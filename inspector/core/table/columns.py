@@ -147,6 +147,15 @@ def coded(column: Column) -> Column:
     return Coded(values, codes.astype(np.min_scalar_type(len(values))))
 
 
+def constant(value: Any, length: int) -> Column:
+    """The same as `coded` makes of so many equal values."""
+    if length < LONG:
+        return [value] * length
+    import numpy as np
+
+    return Coded([value], np.zeros(length, np.uint8))
+
+
 def plain(column: Column) -> Sequence[Any]:
     if isinstance(column, array):
         figures = column.tolist()

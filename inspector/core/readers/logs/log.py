@@ -18,7 +18,7 @@ from inspector.core.readers.logs.loaders import Loaders
 from inspector.core.readers.logs.messages import Messages
 from inspector.core.readers.logs.msvc import Msvc
 from inspector.core.readers.logs.nvlink import Nvlink
-from inspector.core.readers.logs.ptxas import ENTRY, Ptxas
+from inspector.core.readers.logs.ptxas import ENTRY, OVERRIDES, Ptxas
 from inspector.core.readers.logs.scanning import Bulk, Scanner, Triggers, chunks
 from inspector.core.readers.logs.trace import Trace
 from inspector.core.readers.reading import Reading
@@ -69,7 +69,9 @@ class _Dispatcher:
             number += chunk.count(b"\n", start, entry.end())
             start = entry.end()
             self.heard[ptxas.name] = None
-        return number, start
+        overrides = OVERRIDES.match(chunk, start)
+        end = overrides.end() if overrides else start
+        return number + chunk.count(b"\n", start, end), end
 
 
 def read(reading: Reading) -> None:

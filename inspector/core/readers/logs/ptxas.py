@@ -38,6 +38,11 @@ ENTRY = Lazy(
     rb"(?(1)(ptxas info    : Used [ \w,\[\]]{9,130}[^ ,])\n)"
     rb"(?:ptxas info    : Compile time = [\d.]++ ms\n)?"
 )
+# With -maxrregcount there is one of these for each kernel, and no dialect has a use for them.
+OVERRIDES = Lazy(
+    rb"(?>(?:ptxas info    : Overriding maximum register limit \d++ for '[\w$]++' "
+    rb"with ++\d++ of maxrregcount option\n)*)"
+)
 _CUT = "the log cuts this name short"
 _SHORT = 160  # characters: a line of figures is shorter
 
