@@ -1,6 +1,5 @@
 """What every log dialect builds on."""
 
-from collections.abc import Sequence
 from itertools import islice
 from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
@@ -16,6 +15,7 @@ from inspector.core.model.records import Findings, Message, Reference, Unseen
 OBJECT = r"[^\s:][^:]*?\.(?:o|obj|lo|a|lib|so(?:\.\d+)*|dylib|dll|pyd|cubin)\)?"
 _MOST_UNSEEN = 5  # remarks on one log
 _MOST_MESSAGES, _MESSAGE_LENGTH = 10_000, 600
+_CACHED_ROWS = 200  # So many stay in the processor's cache while they are turned into columns.
 # The fields that some log can state. A dense one has a key of these for each of half a million functions.
 _KEY = (
     "symbol", "arch", "kind", "registers", "stack_bytes", "total_stack_bytes", "spill_store_bytes", "spill_load_bytes",
@@ -100,10 +100,13 @@ class Sink:
 
     def rows(self) -> Functions:
         keys, counts = list(self._functions), list(self._functions.values())
-        columns: dict[str, Sequence[Any]] = {name: list(map(itemgetter(at), keys)) for at, name in enumerate(_KEY)}
+        columns: dict[str, list[Any]] = {name: [] for name in _KEY}
+        for start in range(0, len(keys), _CACHED_ROWS):
+            for name, values in zip(_KEY, zip(*keys[start : start + _CACHED_ROWS], strict=True), strict=True):
+                columns[name] += values
         columns.update(log_line=list(map(itemgetter(0), counts)), copies=list(map(itemgetter(1), counts)))
         if self.member:
-            columns["member"] = (self.member,) * len(self._functions)
+            columns["member"] = [self.member] * len(self._functions)
         return Functions.stated(columns.items())
 
     def close(self) -> None:
