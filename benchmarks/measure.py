@@ -10,7 +10,7 @@ import psutil
 
 def _start(command):
     # Output goes through a pipe, as it would to grep or a file: grep stops early if it sees /dev/null.
-    return subprocess.Popen(f"({command}) 2>/dev/null | cat >/dev/null", shell=True)
+    return subprocess.Popen(["bash", "-o", "pipefail", "-c", f"({command}) 2>/dev/null | cat >/dev/null"])
 
 
 def seconds(commands, runs):
@@ -19,7 +19,8 @@ def seconds(commands, runs):
     for _ in range(runs):
         for command, results in zip(commands, times, strict=True):
             start = time.perf_counter()
-            _start(command).wait()
+            if _start(command).wait():
+                raise SystemExit(f"This failed, so its time means nothing: {command}")
             results.append(time.perf_counter() - start)
     return [statistics.median(results) for results in times]
 

@@ -97,7 +97,7 @@ def comparisons(find, scratch):
     for name in LARGE[:2]:
         yield "one architecture", name, find(name), *one
     yield "spills", "libtorch_cuda.so", find("libtorch_cuda.so"), "kinspect spills {}", "cuobjdump -res-usage {}"
-    survey = "CUXRAY_NO_FETCH=1 cuxray survey --threads 256 --arch sm_90 {}"
+    survey = "CUXRAY_NO_FETCH=1 cuxray survey --no-cache --threads 256 --arch sm_90 {}"
     yield "loops", "libcurand.so.10", find("libcurand.so.10"), "kinspect spills --filter arch:sm_90 {}", survey
     for command in ("arguments", "savings", "findings", "compat --gpu T4"):
         yield "questions", f"libtorch_cuda.so, {command}", find("libtorch_cuda.so"), f"kinspect {command} {{}}", kernels
@@ -143,7 +143,7 @@ def main():
 
     def find(name):
         paths = sorted(path for folder in options.folders for path in folder.rglob(name))
-        return (lambda: paths[-1]) if paths else None
+        return (lambda: paths[0]) if paths else None
 
     print("| work | input | ours | peer | speed-up | our memory | peer's | share |\n|---|---|--:|--:|--:|--:|--:|--:|")
     ratios = {}

@@ -6,16 +6,18 @@ import stat
 import sys
 import tarfile
 import zipfile
+from operator import attrgetter
 from typing import IO, Any
 
 from inspector.core.model import limits
 from inspector.core.model.errors import InputError, decoding
 from inspector.core.model.records import Content
 from inspector.core.readers import formats, selection
-from inspector.core.readers.reading import Reading, read_packed
+from inspector.core.readers.reading import Reading, in_runs, read_packed
 from inspector.core.readers.span import Span
 
-_SHARED_FROM = 4 << 20  # larger members are unpacked by whichever process is free
+# Members are unpacked in runs, by whichever process is free. Each run reads the directory again.
+_SHARED_FROM, _LARGEST_RUN = 4 << 20, 256 << 20
 _COMPRESSED_ENDING = re.compile(r"\.(?:gz|xz|bz2|zst)$")
 
 
@@ -42,16 +44,14 @@ def read_zip(reading: Reading) -> None:
                     chosen.append(info)
         total = sum(info.file_size for info in chosen)
         limits.check_size("unpacking it", total, reading.part.allowance)
-        whole = reading.part
         for info in chosen:
             reading.holds(info.filename, info.file_size, info.compress_size)
-            share = whole.allowance * info.file_size // total
-            if info.file_size >= _SHARED_FROM:
-                reader = "containers.packages:read_zip_member"
-                reading.child(reading.span, reader=reader, detail=info, allowance=share)
-            else:
-                reading.part = whole._replace(allowance=share)
-                _unpack(reading, archive, info)
+        if total < _SHARED_FROM:
+            _unpack(reading, archive, chosen)
+            return
+    for run, size in in_runs(chosen, attrgetter("file_size"), (_SHARED_FROM, _LARGEST_RUN)):
+        share = reading.part.allowance * size // total
+        reading.child(reading.span, reader="containers.packages:read_zip_members", detail=run, allowance=share)
 
 
 def _open_zip(reading: Reading) -> zipfile.ZipFile:
@@ -66,14 +66,17 @@ def _open_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> IO[bytes]:
         return archive.open(info)
 
 
-def read_zip_member(reading: Reading) -> None:
+def read_zip_members(reading: Reading) -> None:
     with _open_zip(reading) as archive:
         _unpack(reading, archive, reading.part.detail)
 
 
-def _unpack(reading: Reading, archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> None:
-    with reading.surviving(info.filename), _open_member(archive, info) as stream:
-        reading.unpack(stream, info.filename, info.compress_size, incidental=True)
+def _unpack(reading: Reading, archive: zipfile.ZipFile, members: list[zipfile.ZipInfo]) -> None:
+    whole, total = reading.part, sum(info.file_size for info in members)
+    for info in members:
+        reading.part = whole._replace(allowance=whole.allowance * info.file_size // max(total, 1))
+        with reading.surviving(info.filename), _open_member(archive, info) as stream:
+            reading.unpack(stream, info.filename, info.compress_size, incidental=True)
 
 
 def read_compressed(reading: Reading) -> None:

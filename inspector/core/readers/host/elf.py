@@ -28,7 +28,7 @@ def read(reading: Reading) -> None:
         reading.problem(str(error))
         embedded.salvage(reading)
         return
-    dynamic = _dynamic(elf)
+    dynamic = {} if elf.type == elf_tables.ET_REL else _dynamic(elf)
     is_program = elf.type == elf_tables.ET_EXEC or (".interp" in names and _DT_SONAME not in dynamic)
     role = "object" if elf.type == elf_tables.ET_REL else "program" if is_program else "library"
     reading.recognised(_FORMATS[role])

@@ -1,6 +1,7 @@
 """Streams a log in bounded memory, and stops only at the lines that can matter."""
 
 import codecs
+import math
 from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
@@ -78,11 +79,13 @@ class Triggers:
     """Groups of words. A text calls the groups that it holds a word of, and each is one bit of a number."""
 
     def __init__(self, groups: Sequence[Sequence[str]]) -> None:
-        words = essential([word for group in groups for word in group])
+        # Words that begin alike are sought faster together. A search for only a few is slow, so all are equally large.
+        words = sorted(essential([word for group in groups for word in group]))
         patterns = [word.encode() for word in words]
+        size = math.ceil(len(words) / math.ceil(len(words) / _WORDS_AT_ONCE))
         self._automata = [
-            (first, ahocorasick_rs.BytesAhoCorasick(patterns[first : first + _WORDS_AT_ONCE], _LEFTMOST))
-            for first in range(0, len(patterns), _WORDS_AT_ONCE)
+            (first, ahocorasick_rs.BytesAhoCorasick(patterns[first : first + size], _LEFTMOST))
+            for first in range(0, len(patterns), size)
         ]
         self.groups_of = [
             sum(any(word in longer for longer in group) << at for at, group in enumerate(groups)) for word in words
