@@ -46,7 +46,7 @@ _TEXT = (
     (r"(?>(?:\s|/\*.*?\*/)*)(?:GROUP|INPUT|OUTPUT_FORMAT)\s*\(", LINKER_SCRIPT),
     (r'(?>(?:\s|(?:```|//|#)[^\n]*+)*)\{\s*(?://[^\n]*+\s*)?"(?:schema"\s*:|rows"\s*:\s*\[)', SNAPSHOT),
     (r'\s*\{.*?"(?:traceEvents|deviceProperties)"\s*:\s*\[', TRACE),
-    (rf"(?:[^\n]*+\n)*?(?:{NSIGHT_HEADER}|==PROF== )", NSIGHT),
+    (rf"(?:[^\r\n]*+[\r\n])*?(?:{NSIGHT_HEADER}|==PROF== )", NSIGHT),
 )
 
 

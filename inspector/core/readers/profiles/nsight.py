@@ -55,12 +55,16 @@ def _tables(reading: Reading) -> Iterator[tuple[list[Record], str]]:
             except csv.Error as error:
                 raise InputError(f"the profile is not valid CSV: {error}") from None
             if records:
-                yield records, "," if delimiter == ";" else "."
+                has_point = "." in records[-1].get("CC", "")
+                yield records, "," if delimiter == ";" and not has_point else "."
 
 
 def _records(names: list[str], rows: Iterator[list[str]]) -> Iterator[Record]:
     for row in rows:
-        if not row or row == names or row[0].startswith(("==", "```")):
+        if not "".join(row).strip() or row == names or row[0].startswith(("==", "```")):
+            continue
+        # Nsight Compute numbers each launch. Its row of units has no number, and nor has a line that someone added.
+        if "Kernel Name" in names and not row[0].strip().isdecimal() and (row[0] or len(row) < len(names)):
             continue
         if len(row) == 1 and not row[0].replace(".", "").isdecimal():
             return  # The tool's own words follow the table.
@@ -72,7 +76,8 @@ def _records(names: list[str], rows: Iterator[list[str]]) -> Iterator[Record]:
 def _of_compute(records: list[Record]) -> Iterator[tuple[Record, Metrics]]:
     """The details page has a row for each metric of a launch. The raw page has a column, and a row of units."""
     if "Metric Value" in records[0]:
-        for _, group in groupby(records, lambda record: record["ID"]):
+        launches = (record for record in records if record["ID"])
+        for _, group in groupby(launches, lambda record: record["ID"]):
             own = list(group)
             yield own[0], {r.get("Metric Name", ""): (r["Metric Value"], r.get("Metric Unit", "")) for r in own}
         return
