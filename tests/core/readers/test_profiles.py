@@ -36,6 +36,7 @@ PROFILES = {
     "details page with carriage returns alone": DETAILS.replace("\n", "\r").encode(),
     "details page with semicolons and points": DETAILS.replace('","', '";"').encode(),
     "details page with added lines": (DETAILS.replace('\n"1"', '\n  \nstep 2\n,,,,,,\n"1"', 1) + "Total,,,,,,3001\n").encode(),
+    "details page in German nanoseconds": DETAILS.replace('"us","1,500.5', '"ns","1.500.500').encode(),
     "raw page from a German Excel": (
         "\ufeffID;Kernel Name;Block Size;CC;gpu__time_duration.sum;launch__shared_mem_per_block_static;launch__shared_mem_per_block_dynamic\n"
         ";;;;ms;byte/block;byte/block\n" + "".join(f"{n};{NSIGHT};(64, 1, 1);9;1,5005;0;100.000\n" for n in (0, 1))

@@ -26,6 +26,7 @@ from inspector.core.names.structure import family
 from inspector.core.readers.containers import compression
 from inspector.core.readers.device.spills import Spills
 from inspector.core.readers.elf_tables import SHT_SYMTAB, Elf, defined_functions
+from inspector.core.readers.logs.scanning import Scanner
 from inspector.core.readers.span import Span
 from inspector.core.readers.strings import packed_strings, strings_at
 from inspector.core.table import name_blocks, text_index
@@ -219,3 +220,15 @@ def test_the_buffer_gives_back_what_a_large_image_needed():
     held = compression.buffer(60 << 20)
     held[-1] = 7
     assert len(compression.buffer(1)) == 1 and held[-1] == 7
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_dense_log_gives_what_its_lines_give_one_by_one(seed, write, monkeypatch):
+    chance, lines = random.Random(seed), (BUILT / "sm_90.log").read_bytes().splitlines() * 2
+    for _ in range(seed % 4):
+        at = chance.randrange(len(lines))
+        lines[at] = chance.choice([b"", lines[at][:-1] + b"\xa2", lines[at][:-9], chance.choice(lines)])
+    path = write("dense.log", b"\n".join(lines) + b"\n")
+    in_bulk = list(opened(path).kernels())
+    monkeypatch.setattr(Scanner, "_scan_densely", lambda self, chunk, number, bulk: self._scan(chunk, number))
+    assert in_bulk == list(opened(path).kernels()) != []

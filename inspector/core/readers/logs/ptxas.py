@@ -35,7 +35,7 @@ _WHOLE_USAGE = Lazy(r"(?:registers|barriers|mem|size|\]|textures|surfaces|sample
 ENTRY = Lazy(
     rb"ptxas info    : (?:Compiling entry function '([\w$]++)' for '(\w++)'\nptxas info    : Function properties for \1"
     rb"|Function properties for ([\w$]++))\n( {4}[ \w,]{20,90} loads)\n"
-    rb"(?(1)(ptxas info    : Used [ \w,\[\]]{9,130}[^ ,])\n)"
+    rb"(?(1)(ptxas info    : Used [ \w,\[\]]{9,130}[\w\]])\n)"
     rb"(?:ptxas info    : Compile time = [\d.]++ ms\n)?"
 )
 # With -maxrregcount there is one of these for each kernel, and no dialect has a use for them.

@@ -64,13 +64,17 @@ def _records(names: list[str], rows: Iterator[list[str]]) -> Iterator[Record]:
         if not "".join(row).strip() or row == names or row[0].startswith(("==", "```")):
             continue
         # Nsight Compute numbers each launch. Its row of units has no number, and nor has a line that someone added.
-        if "Kernel Name" in names and not row[0].strip().isdecimal() and (row[0] or len(row) < len(names)):
+        if "Kernel Name" in names and not _is_number(row[0]) and (row[0] or len(row) < len(names)):
             continue
-        if len(row) == 1 and not row[0].replace(".", "").isdecimal():
+        if len(row) == 1 and not _is_number(row[0]):
             return  # The tool's own words follow the table.
         if len(row) < len(names) and "Metric Value" not in names[: len(row)]:
             raise InputError("truncated or damaged: a row of the profile lacks some of its columns")
         yield dict(zip(names, row, strict=False))
+
+
+def _is_number(text: str) -> bool:
+    return text.strip().replace(".", "").isdecimal()
 
 
 def _of_compute(records: list[Record]) -> Iterator[tuple[Record, Metrics]]:
@@ -106,6 +110,9 @@ class _Numbers:
         for name in names:
             text, unit = self._metrics.get(name, ("", ""))
             if text not in ("", "n/a", "nan") and (scale := _SCALES.get(unit.partition("/")[0])):
+                # Nanoseconds and bytes are whole, so three digits after either mark are thousands.
+                if scale == 1 and re.fullmatch(r"\d{1,3}(?:[.,]\d{3}){1,6}", text):
+                    return float(re.sub("[.,]", "", text))
                 return self._parsed(text) * scale
         return None
 
