@@ -297,7 +297,7 @@ def test_sort_and_top(kinspect):
 def test_a_terminal_gets_the_conclusion_and_a_screenful(kinspect, monkeypatch):
     piped = kinspect("kernels", LIBRARY).out.splitlines()
     monkeypatch.setattr(type(sys.stdout), "isatty", lambda _: True)
-    monkeypatch.setattr(os, "get_terminal_size", lambda: os.terminal_size((100, 14)))
+    monkeypatch.setattr(os, "get_terminal_size", lambda *_: os.terminal_size((100, 14)))
     lines = kinspect("kernels", LIBRARY).out.splitlines()
     assert lines[0] == piped[0] == "10 functions for 2 architectures." and len(lines) < 14 < len(piped)
     assert "more rows" in lines[-1] and len(kinspect("kernels", LIBRARY, "--top", "0").out.splitlines()) == len(piped)

@@ -38,7 +38,8 @@ class Findings(Question):
             found += [*builds.findings(build), *contents.findings(build)]
         if gaps := build.gaps:
             title = f"{counted(len(gaps), 'part')} of the input could not be read"
-            found.append(Finding("warning", "unseen", title, " ".join(wording.briefly(gaps[:3])), len(gaps), "summary"))
+            reasons = " ".join(f"{reason.removesuffix('.')}." for reason in wording.briefly(gaps[:3]))
+            found.append(Finding("warning", "unseen", title, reasons, len(gaps), "summary"))
         found.sort(key=lambda one: (_SEVERITIES.index(one.severity), _KINDS.index(one.kind)))
         if all(source.is_unrecognised for source in build.sources):
             empty = "Nothing was recognised."
