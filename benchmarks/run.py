@@ -23,8 +23,7 @@ import measure
 import inspector
 
 LARGE = "libtorch_cuda.so", "libcusparse.so.12", "libnccl.so.2", "libcusolver.so.11"
-UNTUNED = "libcudnn_engines_precompiled.so.9", "libcusparseLt.so.0", "libcudss.so.1", "libcustatevec.so.1"
-OTHERS = "libcublasLt.so.13", "libcufft.so.12", "libcutensor.so.2", "libnppif.so.13"
+UNTUNED = "libcudf.so", "libonnxruntime_providers_cuda.so", "_C_stable_libtorch.abi3.so", "_vllm_fa2_C.abi3.so"
 BUILT = Path(__file__).parent.parent / "tests" / "fixtures" / "built"
 NOISE = (
     "2026-05-02T22:58:29.3176970Z [ 42%] Building CUDA object CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o\n"
@@ -90,7 +89,7 @@ def write_copies(folder, library):
 def comparisons(find, scratch):
     """Group, input, our command and the peer's. Inputs are made only when a group is wanted."""
     kernels, cuobjdump = "kinspect kernels --format csv {}", "cuobjdump -res-usage {} | c++filt"
-    for group, names in (("kernels", LARGE), ("untuned", UNTUNED), ("others", OTHERS)):
+    for group, names in (("kernels", LARGE), ("untuned", UNTUNED)):
         for name in names:
             yield group, name, find(name), kernels, cuobjdump
     one = "kinspect kernels --format csv --filter arch:sm_90 {}", "cuobjdump -res-usage -arch sm_90 {} | c++filt"
