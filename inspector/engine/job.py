@@ -53,7 +53,7 @@ class Job:
 
         loaded = loader.read(outdated, EVERYTHING, None if self.is_automatic or self._change.baseline else preview)
         result = files.updated(items, outdated, loaded).tidied()
-        names.refused = []
+        names.refused = {}
         index = BuildIndex(_build(result, loader, names if result.sources else Names()), earlier)
         if index.build.old is None:
             index.build.old = self._previous(earlier.build, files, outdated, result)

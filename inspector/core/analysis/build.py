@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from inspector.core.analysis.arguments.parameters import Parameters
     from inspector.core.analysis.compat import Binary
     from inspector.core.analysis.missing.search import MissingSearch
+    from inspector.core.names.entities import Entity
     from inspector.core.table.search import Searchable
 
 _MOST_PROBLEMS = 20  # of one source
@@ -97,7 +98,7 @@ class Build:
                 own = first_of(list(dict.fromkeys(source.findings.problems)), _MOST_PROBLEMS, "and {:,} more problems")
                 found += [f"{source.label}: {problem}" for problem in own]
             if refused := side.names.refused:
-                found.append(f"names past the limits stay mangled ({len(refused):,}): {refused[0][:60]}…")
+                found.append(f"names past the limits stay mangled ({len(refused):,}): {next(iter(refused))[:60]}…")
         return found
 
     @property
@@ -217,7 +218,13 @@ class Build:
     def missing_search(self) -> MissingSearch:
         from inspector.core.analysis.missing.search import MissingSearch
 
-        return MissingSearch(self.sources, self.library_folders, self._read_exports, self.named)
+        return MissingSearch(self.sources, self.library_folders, self._read_exports, self._entities)
+
+    def _entities(self, symbols: Iterable[str], families: Iterable[str] | None) -> dict[str, Entity]:
+        from inspector.core.loading import entities
+
+        with self.workers() as loader:
+            return entities.by_symbol(symbols, families, self.names, loader)
 
     def _read_exports(self, paths: list[str]) -> list[Source]:
         with self.workers() as loader:

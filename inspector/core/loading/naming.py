@@ -34,7 +34,7 @@ class Names:
     def __init__(self) -> None:
         self.name: dict[str, str] = {}
         self.family: dict[str, str] = {}
-        self.refused: list[str] = []
+        self.refused: dict[str, None] = {}
 
     def add(self, symbols: Iterable[str], loader: Loader) -> None:
         if new := list(filterfalse(self.name.__contains__, dict.fromkeys(symbols))):
@@ -83,7 +83,7 @@ class Names:
             elif len(self.refused) < _MOST_CRASHES:
                 (result,) = loader.pool.in_order([_call([symbol], _as_they_are, True, in_process=False)])
             if result is None or isinstance(result, Crash | InputError):
-                self.refused.append(symbol)
+                self.refused[symbol] = None
                 result = [symbol], [symbol]
             described[0].extend(result[0])
             described[1].extend(result[1])

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import ahocorasick_rs
 
 from inspector.core.analysis.missing.units import Unit
-from inspector.core.loading.naming import Names
 from inspector.core.model import records
 from inspector.core.model.records import Source, SymbolTable
 from inspector.core.names import spelling
 from inspector.core.names.demangle import is_mangled
-from inspector.core.names.structure import Structure, parse, scopes_of
+from inspector.core.names.entities import Entity
+from inspector.core.names.structure import scopes_of
 from inspector.core.table import name_blocks
 
 _FREE_OPERATORS = "??", *(f"_Z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
@@ -32,29 +32,19 @@ class Definition(NamedTuple):
         return bool(self.flags & records.LOCAL or hidden)
 
 
-class Entity:
-    """A name in the forms that are compared."""
-
-    __slots__ = ("arguments", "exact", "loose", "name", "plain", "structure")
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.structure: Structure = parse(name)
-        self.exact = spelling.name_key(name, self.structure)
-        self.plain = spelling.without_abi(self.exact)
-        self.loose = spelling.without_lookalikes(self.plain)
-        self.arguments = tuple(map(spelling.plain_type, self.structure.arguments))
-
-
 class Family:
     """The definitions of one family. Each index is built when a diagnosis first asks for it."""
 
-    def __init__(self, names: Names) -> None:
-        self._names = names
+    def __init__(self) -> None:
+        self._entities: list[Entity] = []
         self.definitions: dict[str, list[Definition]] = {}  # by name
 
-    def add(self, definition: Definition) -> None:
-        self.definitions.setdefault(self._names.name[definition.symbol], []).append(definition)
+    def add(self, entity: Entity, definition: Definition) -> None:
+        if entity.name in self.definitions:
+            self.definitions[entity.name].append(definition)
+        else:
+            self.definitions[entity.name] = [definition]
+            self._entities.append(entity)
 
     @cached_property
     def has_kernels(self) -> bool:
@@ -63,8 +53,7 @@ class Family:
     @cached_property
     def entities(self) -> list[Entity]:
         """Public ones first."""
-        order = sorted(self.definitions, key=lambda name: all(found.is_private for found in self.definitions[name]))
-        return list(map(Entity, order))
+        return sorted(self._entities, key=lambda entity: all(d.is_private for d in self.definitions[entity.name]))
 
     def _index(self, key: Callable[[Entity], object]) -> dict[object, list[Entity]]:
         index: dict[object, list[Entity]] = {}
@@ -78,11 +67,11 @@ class Family:
 
     @cached_property
     def by_arguments(self) -> dict[object, list[Entity]]:
-        return self._index(lambda entity: (entity.structure.special, entity.arguments))
+        return self._index(lambda entity: (entity.special, entity.arguments))
 
     @cached_property
     def shapes(self) -> set[str]:
-        return {spelling.shape(entity.structure) for entity in self.entities}
+        return {spelling.shape(entity.parsed()) for entity in self.entities}
 
     @cached_property
     def _neighbours(self) -> dict[object, Entity]:
@@ -105,11 +94,11 @@ class Family:
 def _neighbourhoods(entity: Entity) -> Iterable[object]:
     """From narrow to wide: all arguments but one, ever fewer leading arguments, any arguments."""
     arguments = entity.arguments[:16]
-    kind = entity.structure.special, len(entity.structure.parameters or ())
+    kind = entity.special, entity.parameter_count or 0
     if arguments:
         yield from ((kind, axis, arguments[:axis] + arguments[axis + 1 :]) for axis in reversed(range(len(arguments))))
         yield from ((kind, arguments[:length]) for length in reversed(range(len(arguments) - 1)))
-        yield entity.structure.special
+        yield entity.special
 
 
 def function_units(sources: Sequence[Source], units: Sequence[Unit]) -> list[Unit]:
@@ -141,7 +130,7 @@ def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
             needles.update(_FREE_OPERATORS)
             continue
         bare = word.removeprefix("_")
-        needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}" for spelt in (word, bare, f"__device_stub__{word}")}
+        needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}" for spelt in (word, bare)}
         needles |= {f"{bare[-_NEEDLE:]}@", f"{bare[-_NEEDLE:]}\0"}  # as Microsoft mangles it, and as C leaves it
     patterns = sorted(map(str.encode, needles))
     find = ahocorasick_rs.BytesAhoCorasick(patterns, ahocorasick_rs.MatchKind.LeftmostFirst).find_matches_as_indexes
@@ -166,10 +155,13 @@ def _word(family: str) -> str | None:
     return next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
 
 
-def by_family(definitions: Iterable[Definition], names: Names) -> dict[tuple[str, bool], Family]:
-    """By family, and by whether they are device code."""
+def by_family(definitions: Iterable[Definition], entities: dict[str, Entity]) -> dict[tuple[str, bool], Family]:
+    """Those that have an entity, by family and by whether they are device code."""
     families: dict[tuple[str, bool], Family] = {}
     for definition in definitions:
-        key = spelling.without_abi(names.family[definition.symbol]), definition.unit.table.platform == "cuda"
-        (families.get(key) or families.setdefault(key, Family(names))).add(definition)
+        if entity := entities.get(definition.symbol):
+            key = spelling.without_abi(entity.family), definition.unit.table.platform == "cuda"
+            if key not in families:
+                families[key] = Family()
+            families[key].add(entity, definition)
     return families

@@ -1,10 +1,11 @@
 """Causes that only GPU code has."""
 
-from inspector.core.analysis.missing.definitions import Entity, Family
+from inspector.core.analysis.missing.definitions import Family
 from inspector.core.analysis.missing.diagnosis import Diagnosis, citing
 from inspector.core.analysis.missing.units import Need
 from inspector.core.model.arch import natural
 from inspector.core.model.gpus import runs_on
+from inspector.core.names.entities import Entity
 
 _CUDA_LINK = (
     "Code compiled with -rdc=true has not been device-linked. Link with nvcc, or add the object that `nvcc -dlink` "

@@ -77,9 +77,9 @@ class Diagnoser:
     def _from_relatives(self, case: Case) -> Diagnosis | None:
         wanted, on_device = case.wanted, case.reference.on_device
         family, twin = self._family(case, on_device), self._family(case, not on_device)
-        if wanted.structure.special.startswith(("vtable", "typeinfo", "VTT", "construction vtable")):
+        if wanted.special.startswith(("vtable", "typeinfo", "VTT", "construction vtable")):
             return near_misses.key_function(wanted, family)
-        if found := near_misses.linkage(self._families, wanted, case.family, on_device):
+        if found := near_misses.linkage(self._families, wanted, on_device):
             return found
         if family and (
             found := near_misses.other_signature(wanted, family) or near_misses.other_arguments(wanted, family)
@@ -95,14 +95,10 @@ class Diagnoser:
             return None
         entity, found = min(matches, key=lambda match: _rank(case, match[1]))
         table = found.unit.table
-        returns = [spelling.canonical(side.structure.returns) for side in (case.wanted, entity)]
-        if (
-            all(returns)
-            and returns[0] != returns[1]
-            and is_mangled(reference.symbol)
-            and reference.symbol != found.symbol
-        ):
-            return citing("signature-mismatch", f"{{}} defines it to return {entity.structure.returns}.", entity, found)
+        if reference.symbol != found.symbol and is_mangled(reference.symbol):
+            expected, returned = (side.parsed().returns for side in (case.wanted, entity))
+            if expected and returned and spelling.canonical(expected) != spelling.canonical(returned):
+                return citing("signature-mismatch", f"{{}} defines it to return {returned}.", entity, found)
         if need.unit and need.unit.world != found.unit.world and table.platform != "cuda":
             return citing("wrong-architecture", "{} defines it, but for another processor or system.", entity, found)
         if table.role == "object" and found.flags & records.LOCAL:

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from inspector.core.analysis.missing.definitions import Definition, Entity
+from inspector.core.analysis.missing.definitions import Definition
 from inspector.core.analysis.missing.known import Known, of_family
 from inspector.core.analysis.missing.units import Need
 from inspector.core.model.records import LinkCommand, Reference
+from inspector.core.names.entities import Entity
 from inspector.core.readers.logs.link_commands import library_stem, position_of
 
 
@@ -29,13 +30,13 @@ def citing(cause: str, detail: str, entity: Entity, found: Definition) -> Diagno
 class Case:
     """One missing entity, with all that logs and binaries say of it."""
 
-    def __init__(self, wanted: Entity, family: str, needs: list[Need], commands: Sequence[LinkCommand]) -> None:
-        self.wanted, self.family, self.needs = wanted, family, needs
+    def __init__(self, wanted: Entity, needs: list[Need], commands: Sequence[LinkCommand]) -> None:
+        self.wanted, self.family, self.needs = wanted, wanted.family, needs
         # A binary shows more than a log. Of a failed link, though, only the log shows what was on it.
         self.need = next((need for need in needs if need.scope), None) or next((n for n in needs if n.unit), needs[0])
         self.reference: Reference = self.need.reference
         self.logged = next((need.reference for need in needs if not need.unit), None)
-        self.known: Known | None = of_family(family, self.reference.platform)
+        self.known: Known | None = of_family(self.family, self.reference.platform)
         self.link = _link_of(self.logged, commands) if self.logged and self.logged.tool == "linker" else None
 
     @property

@@ -1,10 +1,11 @@
 """Causes that a definition shows which is nearly the missing one."""
 
-from inspector.core.analysis.missing.definitions import Entity, Family
+from inspector.core.analysis.missing.definitions import Family
 from inspector.core.analysis.missing.diagnosis import Diagnosis, citing
 from inspector.core.model import records
 from inspector.core.names import spelling
 from inspector.core.names.demangle import is_mangled
+from inspector.core.names.entities import Entity
 
 _KEY_FUNCTION = (
     "A class's vtable and typeinfo are emitted with its key function, the first virtual function that is neither "
@@ -12,13 +13,11 @@ _KEY_FUNCTION = (
 )
 
 
-def linkage(
-    families: dict[tuple[str, bool], Family], wanted: Entity, family_name: str, on_device: bool
-) -> Diagnosis | None:
-    structure = wanted.structure
-    if len(structure.scopes) > 1 or wanted.arguments or structure.special:
+def linkage(families: dict[tuple[str, bool], Family], wanted: Entity, on_device: bool) -> Diagnosis | None:
+    family_name = wanted.family
+    if wanted.arguments or wanted.special or "::" in family_name:
         return None
-    is_c = structure.parameters is None
+    is_c = not wanted.is_function
     # Mach-O writes an underscore before each C name.
     for spelt in (family_name, family_name.removeprefix("_") if is_c else f"_{family_name}"):
         family = families.get((spelt, on_device))
@@ -27,7 +26,7 @@ def linkage(
             found = family.definitions[entity.name][0]
             if found.is_private or entity.arguments or (spelt != family_name and found.unit.world[0] != "macho"):
                 continue
-            if is_c and entity.structure.parameters is not None:
+            if is_c and entity.is_function:
                 detail = f'It is used as extern "C", but {found.unit.place} defines it with C++ linkage.'
             elif not is_c and not is_mangled(found.symbol):
                 detail = f'It is used with C++ linkage, but {found.unit.place} defines it as C or extern "C".'
@@ -69,7 +68,7 @@ def _abi_advice(wanted: str, found: str) -> str:
 
 
 def key_function(wanted: Entity, family: Family | None) -> Diagnosis:
-    if family and wanted.structure.special.startswith("typeinfo"):
+    if family and wanted.special.startswith("typeinfo"):
         for entity in family.by_arguments.get(("vtable for ", wanted.arguments), ()):
             detail = "{} has the vtable but no typeinfo: it was compiled with -fno-rtti. Use one setting on both sides."
             return citing("key-function", detail, entity, family.definitions[entity.name][0])
@@ -77,23 +76,22 @@ def key_function(wanted: Entity, family: Family | None) -> Diagnosis:
 
 
 def other_signature(wanted: Entity, family: Family) -> Diagnosis | None:
-    structure = wanted.structure
-    if structure.parameters is None:
+    if not wanted.is_function:
         return None
     overloads = [
         entity
-        for entity in family.by_arguments.get((structure.special, wanted.arguments), ())
+        for entity in family.by_arguments.get((wanted.special, wanted.arguments), ())
         # Every file that uses an inline overload has a weak copy, which says nothing about this one.
-        if entity.structure.parameters is not None
+        if entity.is_function
         and (wanted.arguments or not all(found.flags & records.WEAK for found in family.definitions[entity.name]))
     ]
     # If this overload exists for other arguments, it only lacks an instantiation.
-    if not overloads or (wanted.arguments and spelling.shape(structure) in family.shapes):
+    if not overloads or (wanted.arguments and spelling.shape(wanted.parsed()) in family.shapes):
         return None
     words = set(wanted.plain.replace("(", ",").replace(")", ",").split(","))
     entity = min(overloads[:64], key=lambda e: len(words ^ set(e.plain.replace("(", ",").replace(")", ",").split(","))))
     detail = (
-        f"{{}} defines it as {spelling.brief(entity.structure.signature)}. "
+        f"{{}} defines it as {spelling.brief(entity.parsed().signature)}. "
         "Rebuild against the header that matches it, or define this overload."
     )
     return citing("signature-mismatch", detail, entity, family.definitions[entity.name][0])

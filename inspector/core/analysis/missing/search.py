@@ -11,21 +11,21 @@ from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
 from inspector.core.analysis.missing.grid import Grid, grid
 from inspector.core.analysis.missing.providers import Libraries
 from inspector.core.analysis.missing.units import Need, Unit, opened_units
-from inspector.core.loading.naming import Names
 from inspector.core.model.records import Source
+from inspector.core.names.entities import Entity
 from inspector.core.names.spelling import canonical, stable_symbol, without_abi
 from inspector.core.names.structure import parse
 from inspector.core.readers.logs.link_commands import library_stem, position_of
 from inspector.core.table.table import Table
 
 _MOST_SOUGHT = 2000  # symbols, for which this machine's libraries are searched
+# The entities of some symbols, by symbol. If it is given families, it leaves out the symbols of all others.
+EntityFinder = Callable[[Iterable[str], Iterable[str] | None], dict[str, Entity]]
 
 
 class MissingSearch:
-    def __init__(
-        self, sources: Sequence[Source], folders: Sequence[str], read: Reader, named: Callable[[Iterable[str]], Names]
-    ) -> None:
-        self._sources, self._folders, self._read, self._named = sources, folders, read, named
+    def __init__(self, sources: Sequence[Source], folders: Sequence[str], read: Reader, find: EntityFinder) -> None:
+        self._sources, self._folders, self._read, self._entities_of = sources, folders, read, find
         self._opened = opened_units(sources)
         self.dependencies = Dependencies(self._opened, folders, read)
         needs = [Need(reference, source.label) for source in sources for reference in source.findings.references]
@@ -34,16 +34,11 @@ class MissingSearch:
             needs = [need for need in needs if need.reference.kind != "program"]
         needs += unlinked.on_device(sources, self._opened)
         callers = [need.reference.function for need in needs if need.reference.function]
-        self._names = named([need.reference.symbol for need in needs] + callers)
+        self._entities = find([need.reference.symbol for need in needs] + callers, None)
         commands = [command for source in sources for command in source.findings.link_commands]
         self._cases = [
-            Case(
-                entity,
-                self._names.family[its[0].reference.symbol],
-                [n for n in its if not n.unchecked] or its,
-                commands,
-            )
-            for entity, its in table.distinct(needs, self._names)
+            Case(entity, [need for need in its if not need.unchecked] or its, commands)
+            for entity, its in table.distinct(needs, self._entities)
         ]
         self.left_for_link: dict[str, int] = {}  # how many of the objects' needs each installed library supplies
 
@@ -58,7 +53,7 @@ class MissingSearch:
     def _families_of(self, units: list[Unit], cases: Iterable[Case]) -> Families:
         wanted = {case.family for case in cases}
         related = definitions.related(units, wanted) if wanted and units else []
-        return definitions.by_family(related, self._named(definition.symbol for definition in related))
+        return definitions.by_family(related, self._entities_of((found.symbol for found in related), wanted))
 
     @cached_property
     def _families(self) -> Families:
@@ -112,7 +107,7 @@ class MissingSearch:
             if _is_left_open(case) and case.known and case.known.is_routine:
                 return None
             # An object's C symbol may be the C runtime's, unless a C++ function of that name is at hand.
-            linkage = _is_left_open(case) and near_misses.linkage(self._families, case.wanted, case.family, False)
+            linkage = _is_left_open(case) and near_misses.linkage(self._families, case.wanted, on_device=False)
             return linkage or Diagnosis("unchecked", case.need.unchecked, certain=False)
         if case.reference.kind == "library":
             is_native = case.reference.platform == "elf"
@@ -166,7 +161,7 @@ class MissingSearch:
         """The missing symbols and the unchecked ones."""
         missing = [pair for pair in self._diagnosed if pair[1].cause != "unchecked"]
         unchecked = [pair for pair in self._diagnosed if pair[1].cause == "unchecked"]
-        return table.table(missing, self._names), table.table(unchecked, self._names)
+        return table.table(missing, self._entities), table.table(unchecked, self._entities)
 
     def definitions_of(self, family: str) -> list[str]:
         """The names that are defined of a family from which something is missing."""
@@ -184,8 +179,7 @@ class MissingSearch:
         symbols = {need.reference.symbol for case in self._cases for need in case.needs}
         definers = [unit for unit in self._opened if symbols.isdisjoint(unit.undefined)]
         related = [found.symbol for found in definitions.related(definers, classes)] if classes else []
-        names = self._named(related)
-        scopes = (parse(without_abi(names.name[symbol])).scopes for symbol in related)
+        scopes = (parse(without_abi(entity.name)).scopes for entity in self._entities_of(related, None).values())
         return {canonical("::".join(map(str, own[:depth]))) for own in scopes for depth in range(1, len(own))}
 
     def kernel_families(self) -> set[str]:

@@ -4,13 +4,12 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from inspector.core.analysis.kernels import SOURCE_SEPARATOR
-from inspector.core.analysis.missing.definitions import Entity
 from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
 from inspector.core.analysis.missing.units import Need
-from inspector.core.loading.naming import Names
 from inspector.core.model.arch import natural
 from inspector.core.model.records import Reference
 from inspector.core.names.demangle import is_mangled
+from inspector.core.names.entities import Entity
 from inspector.core.table.table import Table
 
 COLUMNS = (
@@ -19,19 +18,18 @@ COLUMNS = (
 )  # fmt: skip
 PRIVATE = "sources", "objects", "subject", "what", "link"  # `what` is "symbol", "library" or "version"
 Distinct = list[tuple[Entity, list[Need]]]
+Entities = dict[str, Entity]  # by symbol
 
 
-def distinct(needs: Iterable[Need], names: Names) -> Distinct:
+def distinct(needs: Iterable[Need], entities: Entities) -> Distinct:
     """The needs of each entity, a mangled spelling first."""
-    entities: dict[str, Entity] = {}
     found: dict[str, tuple[Entity, list[Need]]] = {}
     for need in sorted(needs, key=lambda need: (need.reference.cut, not is_mangled(need.reference.symbol))):
-        name = names.name[need.reference.symbol]
-        entity = entities.get(name) or entities.setdefault(name, Entity(name))
+        entity = entities[need.reference.symbol]
         found.setdefault(entity.exact, (entity, []))[1].append(need)
     is_any_cut = any(need.reference.cut for _, (need, *_) in found.values())
     uncut = [need for _, (need, *_) in found.values() if not need.reference.cut] if is_any_cut else []
-    whole = sorted({text for need in uncut for text in _spellings(need, names)})
+    whole = sorted({text for need in uncut for text in _spellings(need, entities)})
     return [
         (entity, its_needs)
         for entity, its_needs in found.values()
@@ -39,8 +37,8 @@ def distinct(needs: Iterable[Need], names: Names) -> Distinct:
     ]
 
 
-def _spellings(need: Need, names: Names) -> tuple[str, str]:
-    return need.reference.symbol, names.name[need.reference.symbol]
+def _spellings(need: Need, entities: Entities) -> tuple[str, str]:
+    return need.reference.symbol, entities[need.reference.symbol].name
 
 
 def _begins_one_of(fragment: str, whole: list[str]) -> bool:
@@ -48,17 +46,17 @@ def _begins_one_of(fragment: str, whole: list[str]) -> bool:
     return at < len(whole) and whole[at].startswith(fragment)
 
 
-def table(diagnosed: Iterable[tuple[Case, Diagnosis]], names: Names) -> Table:
-    rows = [_row(case.wanted, case.family, diagnosis, case.needs, names) for case, diagnosis in diagnosed]
+def table(diagnosed: Iterable[tuple[Case, Diagnosis]], entities: Entities) -> Table:
+    rows = [_row(case.wanted, diagnosis, case.needs, entities) for case, diagnosis in diagnosed]
     return Table.of((*COLUMNS, *PRIVATE), sorted(rows, key=lambda row: (row[2], row[1])))
 
 
-def _row(entity: Entity, family: str, diagnosis: Diagnosis, needs: list[Need], names: Names) -> tuple[object, ...]:
+def _row(entity: Entity, diagnosis: Diagnosis, needs: list[Need], entities: Entities) -> tuple[object, ...]:
     references = [need.reference for need in needs]
     logged = next((need for need in needs if need.reference.log_line), None)
     return (
-        references[0].symbol, entity.name, family, diagnosis.cause, diagnosis.detail,
-        list(dict.fromkeys(filter(None, (_referrer(reference, names) for reference in references)))),
+        references[0].symbol, entity.name, entity.family, diagnosis.cause, diagnosis.detail,
+        list(dict.fromkeys(filter(None, (_referrer(reference, entities) for reference in references)))),
         _listed(need.source for need in needs),
         diagnosis.nearest, diagnosis.defined_in,
         ", ".join(sorted({reference.arch for reference in references if reference.arch}, key=natural)) or None,
@@ -75,8 +73,8 @@ def _listed(values: Iterable[str | None]) -> str | None:
     return SOURCE_SEPARATOR.join(dict.fromkeys(filter(None, values))) or None
 
 
-def _referrer(reference: Reference, names: Names) -> str:
-    function = reference.function and names.name.get(reference.function, reference.function)
+def _referrer(reference: Reference, entities: Entities) -> str:
+    function = reference.function and entities[reference.function].name
     text = ": ".join(filter(None, (reference.object, function)))
     # `main.cpp:(.text+0x1d)` adds nothing to the object's name; a line number does.
     if reference.location and (not text or "(." not in reference.location):

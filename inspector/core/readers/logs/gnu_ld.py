@@ -23,7 +23,7 @@ _PHRASES = (
 )  # fmt: skip
 _OPENING, _CLOSING = "`'\"‘’“”„«»「\ufffd", "'\"’”“»«」\ufffd"
 _QUOTE_START = Lazy(rf"(?:symbol )?[{_OPENING}]? ?")
-_QUOTE_END = Lazy(rf" ?([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
+_QUOTE_END = Lazy(rf"([{_CLOSING}])(?:, version '([^']+)')?(?:[.,]?(?: [^{_CLOSING}]*)?)$")
 _TOOL = Lazy(r"^(?:.*[/\\ \"])?[\w.-]*\b(?:ld|gold)(?:\.\w+)*(?:-[\d.]+)? ?[:：] *(?:error: )?")
 _PLACE = Lazy(rf"(?P<object>(?:[A-Za-z]:)?{OBJECT})(?:\(\.[^()]*\))?(?: ?[:：] ?(?P<rest>.*))?")
 _IN_FUNCTION = Lazy(rf"[^{_OPENING}]{{0,20}}[{_OPENING}] ?(.+?) ?[{_CLOSING}][^{_CLOSING}]{{0,14}}[:：]")
@@ -82,7 +82,7 @@ class GnuLd(BlockDialect):
         if quoted[0] not in _OPENING and not before.rstrip().endswith((":", "：")):
             return False
         end = _QUOTE_END.search(quoted, max(len(quoted) - 120, 1))
-        symbol = _QUOTE_START.sub("", quoted[: end.start() if end else None], count=1)
+        symbol = _QUOTE_START.sub("", quoted[: end.start()].removesuffix(" ") if end else quoted, count=1)
         location: str | None = _SEVERITY.sub("", _TOOL.sub("", before), count=1)
         is_gold = before.rstrip().endswith("error:")
         referrer, function = (None, None) if is_gold else self._context
