@@ -28,8 +28,9 @@ class BuildIndex:
     def __init__(self, build: Build, earlier: BuildIndex | None = None) -> None:
         self.build = build
         self.is_complete = self.has_host = False
-        self.trees: dict[str, Tree] = {DEVICE: _indexed(DEVICE, build.functions)}
-        self.trees.update({name: tree for name, tree in (earlier.trees if earlier else {}).items() if name != DEVICE})
+        self.trees: dict[str, Tree] = dict(earlier.trees) if earlier else {}
+        if not (earlier and build.inherits_functions(earlier.build)):
+            self.trees[DEVICE] = _indexed(DEVICE, build.functions)
         # A large file has a section of its own, which outlasts the opening and closing of others.
         self._host_trees: dict[tuple[object, ...], Tree] = earlier._host_trees if earlier else {}
         self.family = lru_cache(8)(self._family)

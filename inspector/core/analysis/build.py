@@ -61,6 +61,17 @@ class Build:
         compared.old = old
         return compared
 
+    def inherits_functions(self, earlier: Build) -> bool:
+        """Takes over an earlier build's functions, if no file that tells of any has come, gone or changed."""
+        if self._origins() != earlier._origins() or self.names is not earlier.names:
+            return False
+        self.compiled, self.merged, self.functions = earlier.compiled, earlier.merged, earlier.functions
+        return True
+
+    def _origins(self) -> list[tuple[str, Findings]]:
+        telling = (source for source in self.sources if source.findings.functions or source.findings.launches)
+        return [(source.label, source.findings) for source in telling]
+
     @property
     def sides(self) -> list[Build]:
         return [self.old, self] if self.old else [self]
@@ -152,7 +163,8 @@ class Build:
 
     @cached_property
     def compiled(self) -> kernels.Merged:
-        logs = [source for source in self.sources if not source.is_binary and len(self.sources) > 1]
+        holding = [source for source in self.sources if source.findings.functions]
+        logs = [source for source in holding if not source.is_binary and len(holding) > 1]
         if demangled := {symbol for symbol in kernels.symbols_of(logs) if "(" in symbol}:
             return kernels.merge(kernels.with_symbols_restored(self.sources, demangled, self.function_names()))
         return kernels.merge(self.sources)

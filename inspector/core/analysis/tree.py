@@ -83,9 +83,10 @@ class Tree:
             first, last = self._families(address.scopes)
             return int(self._family_starts[first]), int(self._family_starts[last])
         start, end = self._own(address.scopes)
-        symbols, archs = self.table.columns["symbol"], self.table.columns.get("arch")
+        symbols = self.table.column("symbol")
         found = [at for at, row in enumerate(self._order[start:end].tolist(), start) if symbols[row] == address.symbol]
-        if address.variant is not None and archs and self.section == DEVICE:
+        if address.variant is not None and self.section == DEVICE:
+            archs = self.table.column("arch")
             found = [at for at in found if archs[self._order[at]] == address.arch][address.variant :][:1]
         return (found[0], found[-1] + 1) if found else (start, start)
 
@@ -96,12 +97,12 @@ class Tree:
         return rows[self.mask(query)[rows]]
 
     def address_of(self, row: int) -> Address:
-        columns = self.table.columns
-        address = Address(self.section, tuple(scopes_of(columns["family"][row])), columns["symbol"][row])
+        column = self.table.column
+        address = Address(self.section, tuple(scopes_of(column("family")[row])), column("symbol")[row])
         if self.section != DEVICE:
             return address
-        twins = [other for other in self.rows(address).tolist() if columns["arch"][other] == columns["arch"][row]]
-        return address._replace(arch=columns["arch"][row], variant=twins.index(row))
+        twins = [other for other in self.rows(address).tolist() if column("arch")[other] == column("arch")[row]]
+        return address._replace(arch=column("arch")[row], variant=twins.index(row))
 
     def _find_matching(self, query: str) -> tuple[Indexes, Mask]:
         """The matching places in the order, and which of them start a symbol."""
@@ -149,25 +150,25 @@ class Tree:
 
     def node(self, level: Level, index: int) -> Node:
         start, end = int(level.starts[index]), int(level.ends[index])
-        row, parent, columns = int(self._order[start]), level.parent, self.table.columns
+        row, parent, column = int(self._order[start]), level.parent, self.table.column
         first, last = self._family_starts.searchsorted([start, end - 1], "right") - 1
         scopes = tuple(commonprefix([self._paths[first], self._paths[last]]))
         is_leaf = False
         if not parent.section:
             address, label = Address(self.section), ""
         elif parent.symbol or (parent.scopes and self._is_one_symbol(*self.span(parent))):
-            address, label, is_leaf = self.address_of(row), columns["arch"][row] or "architecture unknown", True
+            address, label, is_leaf = self.address_of(row), column("arch")[row] or "architecture unknown", True
         elif scopes == parent.scopes:
             address, label = (
-                Address(self.section, scopes, columns["symbol"][row]),
-                self.labels(scopes)[columns["name"][row]],
+                Address(self.section, scopes, column("symbol")[row]),
+                self.labels(scopes)[column("name")[row]],
             )
         else:
             address, label = Address(self.section, scopes), "::".join(scopes[len(parent.scopes) :])
             if self._is_one_symbol(start, end):
                 address, label = (
-                    address._replace(symbol=columns["symbol"][row]),
-                    _whole_label(label, columns["name"][row]),
+                    address._replace(symbol=column("symbol")[row]),
+                    _whole_label(label, column("name")[row]),
                 )
         has_children = not is_leaf and (not address.symbol or (self.section == DEVICE and end - start > 1))
         figures = tuple(float(level.columns[name][index]) if name in level.columns else np.nan for name in COLUMNS)
@@ -177,7 +178,7 @@ class Tree:
     def _labels(self, scopes: tuple[str, ...]) -> dict[str, str]:
         """By name: what tells it from the rest of its family."""
         rows = self.rows(Address(self.section, scopes), family_only=True).tolist()
-        names = list(dict.fromkeys(map(self.table.columns["name"].__getitem__, rows)))
+        names = list(dict.fromkeys(map(self.table.column("name").__getitem__, rows)))
         return {name: label or name for name, label in zip(names, sibling_labels(names), strict=True)}
 
 

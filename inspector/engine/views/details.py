@@ -45,7 +45,7 @@ def details(index: BuildIndex, query: str, address: Address, depth: int) -> Deta
             [_code("", folded(name[:_LONGEST_NAME], depth)), Block(text=gone), *changes], name, address.symbol or ""
         )
     if address.cause:
-        rows = rows[[tree.table.columns["cause"][row] == address.cause for row in rows.tolist()]]
+        rows = rows[[tree.table.column("cause")[row] == address.cause for row in rows.tolist()]]
     if address.cause and len(rows) == 1:  # a group of one
         address = tree.address_of(int(rows[0]))
     if not address.symbol:
@@ -248,7 +248,7 @@ def _of_many(index: BuildIndex, address: Address, rows: Any) -> Details:
             )
         return Details([*blocks, *_families(tree, rows)], address.family)
     table = tree.table.take(rows.tolist())
-    reasons = Counter(zip(table.columns["cause"], table.columns["detail"], strict=True)).most_common(4)
+    reasons = Counter(zip(table.column("cause"), table.column("detail"), strict=True)).most_common(4)
     blocks += [Block(f"Cause: {cause} ({count:,})", shown(detail, 1000)) for (cause, detail), count in reasons]
     referrers = Counter(name for names in table.column("objects") for name in names)
     if referrers:

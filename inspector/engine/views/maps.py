@@ -179,7 +179,7 @@ class Grids:
         self._grid = lru_cache(4)(self._make)
 
     def _make(self, family: str | None) -> tuple[str | None, Grid]:
-        families = self._index.trees[MISSING].table.columns["family"] if self._index.is_complete else ()
+        families = self._index.trees[MISSING].table.column("family") if self._index.is_complete else ()
         if families and family not in families:
             labels, codes = self._index.trees[MISSING].search.labels("family")
             family = labels[int(np.bincount(codes).argmax())]
@@ -211,7 +211,7 @@ class Grids:
         for tree in self._index.trees.values():
             if family and name and (tree.section == MISSING) == (state == "missing"):
                 rows = tree.rows(Address(tree.section, tuple(scopes_of(family))), family_only=True).tolist()
-                for row in (row for row in rows if tree.table.columns["name"][row] == name):
+                for row in (row for row in rows if tree.table.column("name")[row] == name):
                     return tree.address_of(row)
         return None
 
@@ -219,7 +219,7 @@ class Grids:
         grid = self._grid(spec.family)[1]
         tree = self._index.trees.get(address.section)
         rows = tree.rows(address).tolist() if tree and address.symbol else []
-        name = tree.table.columns["name"][rows[0]] if tree and rows else None
+        name = tree.table.column("name")[rows[0]] if tree and rows else None
         return next((row * len(grid.columns) + at for (row, at), cell in grid.cells.items() if cell[1] == name), None)
 
     def table(self, spec: MapSpec) -> Table:

@@ -174,13 +174,13 @@ def _row(tree: Tree, node: Node, parent: Address | None, largest: dict[str, floa
     figures = dict(zip(COLUMNS, node.figures, strict=True))
     cells = [shown(node.label) if parent else _title(tree.section), "" if node.address.symbol else f"{node.symbols:,}"]
     cells += [_figure_cell(column, value, node) if tree.section == DEVICE else "" for column, value in figures.items()]
-    columns = tree.table.columns
-    tooltip = shown(brief(columns["name"][node.row]), 600) if node.address.symbol else shown(node.address.family)
+    name = tree.table.column("name")[node.row]
+    tooltip = shown(brief(name), 600) if node.address.symbol else shown(node.address.family)
     style = "section" if not parent else "spills" if figures["spills"] > 0 else ""
     if (
         is_host(tree.section)
         and node.address.symbol
-        and not any(columns["defined"][row] is not False for row in tree.rows(node.address))
+        and not any(tree.table.column("defined")[row] is not False for row in tree.rows(node.address))
     ):
         cells[1], style = "import", "muted"
     bars = {2 + COLUMNS.index(name): figures[name] / most for name, most in largest.items() if figures[name] > 0}
@@ -209,12 +209,12 @@ class MissingOutline:
         found = self._groups(query)
         if self._tree is None:
             return Page([], 0, 0)
-        columns = self._tree.table.columns
+        column = self._tree.table.column
         if parent is None:
             rows = []
             above: list[Line] = []
             for address, members in list(found.items())[offset : offset + PAGE_ROWS]:
-                lines = groups.describe([columns["name"][row] for row in members])
+                lines = groups.describe([column("name")[row] for row in members])
                 fresh = [
                     line._replace(
                         text=f"{line.defines} as above" if line.defines and line in above else shown(line.text, 600)
@@ -228,9 +228,9 @@ class MissingOutline:
             return Page(rows, offset, len(found))
         members, labels = found.get(parent, []), self._tree.labels(parent.scopes)
         rows = [
-            Row(Address(MISSING, parent.scopes, columns["symbol"][row]), [shown(labels[name])], shown(brief(name), 600))
+            Row(Address(MISSING, parent.scopes, column("symbol")[row]), [shown(labels[name])], shown(brief(name), 600))
             for row in members[offset : offset + PAGE_ROWS]
-            for name in [columns["name"][row]]
+            for name in [column("name")[row]]
         ]
         return Page(rows, offset, len(members))
 
@@ -250,7 +250,7 @@ class MissingOutline:
 
     def _group_of(self, address: Address | None, query: str) -> tuple[Address | None, int | None]:
         if address and self._tree and address.section == MISSING:
-            symbols = self._tree.table.columns["symbol"]
+            symbols = self._tree.table.column("symbol")
             for group, members in self._groups(query).items():
                 if group.scopes == address.scopes and address.cause in (None, group.cause):
                     place = next((at for at, row in enumerate(members) if symbols[row] == address.symbol), None)
