@@ -15,8 +15,9 @@ def by_symbol(
     work = partial(_of_chunk, None if families is None else set(map(kin, families)))
     chunks = chunked(list(dict.fromkeys(symbols)), loader)
     found: dict[str, Entity] = {}
-    for chunk, entities in zip(chunks, names.each(chunks, work, loader), strict=True):
-        found.update((chunk[index], entity) for index, entity in entities)
+    for number, entities in enumerate(names.each(chunks, work, loader)):
+        found.update((chunks[number][index], entity) for index, entity in entities)
+        loader.progress((number + 1) / len(chunks), "Comparing names")
     if families is None:  # These were asked for by symbol, as they will be again when one is shown.
         names.name.update((symbol, entity.name) for symbol, entity in found.items())
         names.family.update((symbol, entity.family) for symbol, entity in found.items())
