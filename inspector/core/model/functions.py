@@ -8,8 +8,6 @@ from typing import Any
 from inspector.core.model.figures import Function
 from inspector.core.table.columns import Choice, Column, coded, constant, extended, plain
 
-_SELDOM_REPEATED = ("code_hash",)  # Coding such a column costs more than it saves.
-
 
 class Functions:
     """Functions kept a column at a time: that way they cross a pipe, merge and sort several times faster.
@@ -48,9 +46,7 @@ class Functions:
 
     def coded(self, *names: str) -> dict[str, Column]:
         """Some columns, which from now on are stored that way."""
-        for name in names:
-            if name in self.stored and name not in _SELDOM_REPEATED:
-                self.stored[name] = coded(self.stored[name])
+        self.stored.update({name: coded(self.stored[name]) for name in names if name in self.stored})
         defaults = Function._field_defaults
         return {
             name: self.stored[name] if name in self.stored else constant(defaults[name], len(self)) for name in names
