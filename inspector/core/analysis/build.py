@@ -230,7 +230,7 @@ class Build:
     def missing_search(self) -> MissingSearch:
         from inspector.core.analysis.missing.search import MissingSearch
 
-        return MissingSearch(self.sources, self.library_folders, self._read_exports, self._entities)
+        return MissingSearch(self.sources, self.library_folders, self._read_exports, self.named, self._entities)
 
     def _entities(self, symbols: Iterable[str], families: Iterable[str] | None) -> dict[str, Entity]:
         from inspector.core.loading import entities

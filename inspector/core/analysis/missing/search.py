@@ -11,6 +11,7 @@ from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
 from inspector.core.analysis.missing.grid import Grid, grid
 from inspector.core.analysis.missing.providers import Libraries
 from inspector.core.analysis.missing.units import Need, Unit, opened_units
+from inspector.core.loading.naming import Names
 from inspector.core.model.records import Source
 from inspector.core.names.entities import Entity
 from inspector.core.names.spelling import canonical, stable_symbol, without_abi
@@ -24,8 +25,16 @@ EntityFinder = Callable[[Iterable[str], Iterable[str] | None], dict[str, Entity]
 
 
 class MissingSearch:
-    def __init__(self, sources: Sequence[Source], folders: Sequence[str], read: Reader, find: EntityFinder) -> None:
-        self._sources, self._folders, self._read, self._entities_of = sources, folders, read, find
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        folders: Sequence[str],
+        read: Reader,
+        named: Callable[[Iterable[str]], Names],
+        entities_of: EntityFinder,
+    ) -> None:
+        self._sources, self._folders, self._read = sources, folders, read
+        self._named, self._entities_of = named, entities_of
         self._opened = opened_units(sources)
         self.dependencies = Dependencies(self._opened, folders, read)
         needs = [Need(reference, source.label) for source in sources for reference in source.findings.references]
@@ -34,7 +43,7 @@ class MissingSearch:
             needs = [need for need in needs if need.reference.kind != "program"]
         needs += unlinked.on_device(sources, self._opened)
         callers = [need.reference.function for need in needs if need.reference.function]
-        self._entities = find([need.reference.symbol for need in needs] + callers, None)
+        self._entities = entities_of([need.reference.symbol for need in needs] + callers, None)
         commands = [command for source in sources for command in source.findings.link_commands]
         self._cases = [
             Case(entity, [need for need in its if not need.unchecked] or its, commands)
@@ -179,7 +188,8 @@ class MissingSearch:
         symbols = {need.reference.symbol for case in self._cases for need in case.needs}
         definers = [unit for unit in self._opened if symbols.isdisjoint(unit.undefined)]
         related = [found.symbol for found in definitions.related(definers, classes)] if classes else []
-        scopes = (parse(without_abi(entity.name)).scopes for entity in self._entities_of(related, None).values())
+        names = self._named(related)
+        scopes = (parse(without_abi(names.name[symbol])).scopes for symbol in related)
         return {canonical("::".join(map(str, own[:depth]))) for own in scopes for depth in range(1, len(own))}
 
     def kernel_families(self) -> set[str]:
