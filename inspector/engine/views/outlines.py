@@ -174,8 +174,10 @@ def _row(tree: Tree, node: Node, parent: Address | None, largest: dict[str, floa
     figures = dict(zip(COLUMNS, node.figures, strict=True))
     cells = [shown(node.label) if parent else _title(tree.section), "" if node.address.symbol else f"{node.symbols:,}"]
     cells += [_figure_cell(column, value, node) if tree.section == DEVICE else "" for column, value in figures.items()]
-    name = tree.table.column("name")[node.row]
-    tooltip = shown(brief(name), 600) if node.address.symbol else shown(node.address.family)
+    if node.address.symbol:
+        tooltip = shown(brief(tree.table.column("name")[node.row]), 600)
+    else:
+        tooltip = shown(node.address.family)
     style = "section" if not parent else "spills" if figures["spills"] > 0 else ""
     if (
         is_host(tree.section)
