@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from typing import BinaryIO, NamedTuple
 
-from inspector.core.model.errors import describe, is_debugging
+from inspector.core.model.errors import InputError, describe, is_debugging
 from inspector.core.model.records import Findings, Wanted
 from inspector.core.readers import formats
 from inspector.core.readers.reading import Part, Reading, in_runs, joined
@@ -11,7 +11,7 @@ from inspector.core.readers.span import Span
 
 _SHARED_FROM = 2 << 20  # fewer bytes than this are read on the spot
 _BATCH_BYTES = 32 << 20
-_PART_COST = 64 << 10  # what a part costs beyond its bytes
+_PART_COST = 2 << 10  # what a part costs beyond its bytes
 
 
 class Batch(NamedTuple):
@@ -71,8 +71,8 @@ class _Files(ExitStack):
 
 def _read(part: Part, files: _Files, wanted: Wanted, findings: Findings, scratch: str) -> list[Part]:
     try:
-        reading = Reading(part, Span(files.open(part.path), part.offset, part.size), wanted, findings, scratch)
-    except OSError as error:
+        reading = Reading(part, Span.of_file(files.open(part.path), part.offset, part.size), wanted, findings, scratch)
+    except (OSError, InputError) as error:
         findings.problems.append(describe(error))
         return []
     try:

@@ -92,6 +92,16 @@ class Elf:
     def section_names(self) -> list[str]:
         return strings_at(self._section_strings, self.sections["name"])
 
+    def stored_sections(self, smallest: int) -> list[tuple[str, int, int]]:
+        """The name, offset and size of each section that has at least so many bytes in the file."""
+        chosen = [
+            (name, offset, size)
+            for name, section_type, _, _, offset, size, _, _, _, _ in self.sections.tolist()
+            if size >= smallest and section_type != SHT_NOBITS
+        ]
+        names = strings_at(self._section_strings, [name for name, _, _ in chosen])
+        return [(name, offset, size) for name, (_, offset, size) in zip(names, chosen, strict=True)]
+
     def named(self, name: str) -> int | None:
         needle, position = name.encode() + b"\0", -1
         while (position := self._section_strings.find(needle, position + 1)) >= 0:

@@ -76,7 +76,10 @@ def recognise(head: bytes) -> str | None:
 
 
 def read(reading: Reading) -> None:
-    reader = reading.part.reader or recognise(reading.span.head(HEAD_BYTES))
+    read_as(reading.part.reader or recognise(reading.span.head(HEAD_BYTES)), reading)
+
+
+def read_as(reader: str | None, reading: Reading) -> None:
     if reader is None:
         raise InputError("not a library, object, archive or text log of a kind that Kernel Inspector reads")
     _imported(reader)(reading)
@@ -108,5 +111,4 @@ def read_object(reading: Reading) -> None:
         or not reader.startswith(("host.", "device.", "formats:", "containers.ar"))
     ):
         raise InputError("not an object file")
-    reading.part = reading.part._replace(reader=reader)
-    read(reading)
+    read_as(reader, reading)

@@ -110,7 +110,7 @@ class Reading:
 
     def skips_member(self, name: str) -> bool:
         """Whether the filter excludes a member, which then need not be unpacked."""
-        member = "/".join(filter(None, (self.member, name)))
+        member = self._path_of(name) or ""
         if self.wanted.admits("member", member) and self.wanted.admits("binary", member):
             return False
         self.recognised("binary")
@@ -120,7 +120,7 @@ class Reading:
     def holds(self, name: str, size: int, zipped: int | None = None) -> None:
         """A package has this member."""
         self.findings.members.append(name)
-        self.findings.packed.append(Packed("/".join(filter(None, (self.member, name))), size, zipped))
+        self.findings.packed.append(Packed(self._path_of(name) or "", size, zipped))
 
     def requires(self, arch: str, cuda: int, reason: str) -> None:
         requirement = Requirement(self.member, arch, cuda, reason)
@@ -131,22 +131,28 @@ class Reading:
         if arch not in self.findings.debugged:
             self.findings.debugged.append(arch)
 
-    def child(self, span: Span, name: str | None = None, **fields: Any) -> None:
-        """Have a range of this input read, perhaps by another process."""
-        share = self.part.allowance * span.size // max(self.span.size, 1)
-        self._add(Part(self.part.path, span.offset, span.size, share), name, fields)
+    def child(self, span: Span, name: str | None = None, allowance: int | None = None, **fields: Any) -> None:
+        """Have a range of this input read, perhaps by another process. By default its allowance follows its size."""
+        if allowance is None:
+            allowance = self.part.allowance * span.size // max(self.span.size, 1)
+        self._add(self.part.path, span.offset, span.size, allowance, name, fields)
 
     def child_file(self, path: str, name: str | None, **fields: Any) -> None:
         size = os.path.getsize(path)
-        self._add(Part(path, 0, size, max(self.part.allowance - size, 0)), name, fields)
+        self._add(path, 0, size, max(self.part.allowance - size, 0), name, fields)
         self.extent(UNPACKED, None, size)
 
-    def _add(self, part: Part, name: str | None, fields: dict[str, Any]) -> None:
+    def _add(self, path: str, offset: int, size: int, allowance: int, name: str | None, fields: dict[str, Any]) -> None:
         depth = self.part.depth + 1
         if depth > limits.NESTING:
             raise InputError(f"containers are nested more than {limits.NESTING} deep")
-        member = "/".join(filter(None, (self.member, name))) or None
-        self.children.append(part._replace(member=member, depth=depth, **fields))
+        self.children.append(Part(path, offset, size, allowance, self._path_of(name), depth, **fields))
+
+    def _path_of(self, name: str | None) -> str | None:
+        """Of a member of this input, from the outermost container on."""
+        if self.member and name:
+            return f"{self.member}/{name}"
+        return self.member or name or None
 
     def unpack(self, stream: IO[bytes] | BufferedIOBase, name: str | None, packed_size: int, incidental: bool) -> None:
         """Copy a decompressing stream to a scratch file, and have that read."""

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 from inspector.core.model.errors import InputError
 
 _MAP_FROM = 1 << 18  # below this a read is cheaper than a mapping
+_READ_WHOLE_BELOW = 1 << 16
 _SCAN_BYTES = 1 << 19
 _CHANGED = "the file changed while it was being read"
 
@@ -18,8 +19,15 @@ _CHANGED = "the file changed while it was being read"
 class Span:
     """A file is mapped a piece at a time, so that memory holds only the pieces in use."""
 
-    def __init__(self, backing: BinaryIO | memoryview, offset: int, size: int) -> None:
-        self._backing, self.offset, self.size = backing, offset, size
+    def __init__(self, backing: BinaryIO | memoryview, offset: int, size: int, origin: int = 0) -> None:
+        """Memory that holds only a piece of a file begins at `origin` in that file."""
+        self._backing, self.offset, self.size, self._origin = backing, offset, size, origin
+
+    @classmethod
+    def of_file(cls, file: BinaryIO, offset: int, size: int) -> Span:
+        """A short range is read at once, which is cheaper than reading each of its headers and tables."""
+        span = cls(file, offset, size)
+        return cls(span.whole(), offset, size, offset) if size < _READ_WHOLE_BELOW else span
 
     @classmethod
     def over(cls, data: bytes | memoryview) -> Span:
@@ -34,11 +42,11 @@ class Span:
 
     def part(self, offset: int, size: int, what: str) -> Span:
         self.check(offset, size, what)
-        return Span(self._backing, self.offset + offset, size)
+        return Span(self._backing, self.offset + offset, size, self._origin)
 
     def view(self, offset: int, size: int, what: str) -> memoryview:
         self.check(offset, size, what)
-        start = self.offset + offset
+        start = self.offset + offset - self._origin
         if isinstance(self._backing, memoryview):
             return self._backing[start : start + size]
         if size < _MAP_FROM:

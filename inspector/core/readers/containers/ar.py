@@ -7,9 +7,9 @@ from inspector.core.model.errors import InputError
 from inspector.core.model.paths import is_network_path
 from inspector.core.readers import formats, selection
 from inspector.core.readers.reading import Reading
-from inspector.core.readers.span import Span
 
 _INDEXES = ("/", "/SYM64/", "/<ECSYMBOLS>/", "/<XFGHASHMAP>/")
+_LONG_NAME = re.compile(r"/(\d+)")
 _NAME_END = re.compile(rb"/\n|\0|\n|$")
 
 
@@ -34,7 +34,7 @@ def read(reading: Reading) -> None:
             length = int(name[3:])
             name = span.read(start, length, "a member's name").rstrip(b"\0").decode(errors="replace")
             start, size = start + length, size - length
-        elif match := re.match(r"/(\d+)", name):
+        elif match := _LONG_NAME.match(name):
             stop = _NAME_END.search(long_names, int(match[1]))
             name = long_names[int(match[1]) : stop.start() if stop else 0].decode(errors="replace")
         if name in _INDEXES or name.startswith("__.SYMDEF"):
@@ -44,14 +44,15 @@ def read(reading: Reading) -> None:
         if thin:
             _read_thin_member(reading, name)
         else:
-            _read_member(reading, span.part(start, size, f"member {name}"), name)
+            member = span.part(start, size, f"member {name}")
+            reading.child(member, name, reader="containers.ar:read_member", incidental=True)
 
 
-def _read_member(reading: Reading, member: Span, name: str) -> None:
+def read_member(reading: Reading) -> None:
     """Archives may hold metadata beside their objects, as those of Rust and Go do."""
-    with reading.surviving(name):
-        if member.head(4) == b"\x7fELF" or selection.is_of_interest(name, member.head(formats.HEAD_BYTES)):
-            reading.child(member, name, incidental=True)
+    head = reading.span.head(formats.HEAD_BYTES)
+    if head.startswith(b"\x7fELF") or selection.is_of_interest(reading.member or "", head):
+        formats.read_as(formats.recognise(head), reading)
 
 
 def _read_thin_member(reading: Reading, name: str) -> None:

@@ -22,29 +22,21 @@ _FORMATS = {"object": "ELF object", "library": "ELF shared library", "program": 
 def read(reading: Reading) -> None:
     try:
         elf = Elf(reading.span)
-        names = elf.section_names()
+        sections = elf.stored_sections(embedded.SMALLEST_SECTION)
     except InputError as error:
         reading.recognised("damaged ELF")
         reading.problem(str(error))
         embedded.salvage(reading)
         return
     dynamic = {} if elf.type == elf_tables.ET_REL else _dynamic(elf)
-    is_program = elf.type == elf_tables.ET_EXEC or (".interp" in names and _DT_SONAME not in dynamic)
+    is_program = elf.type == elf_tables.ET_EXEC or (elf.named(".interp") is not None and _DT_SONAME not in dynamic)
     role = "object" if elf.type == elf_tables.ET_REL else "program" if is_program else "library"
     reading.recognised(_FORMATS[role])
-    sections = [
-        (name, offset, size)
-        for name, (section_type, offset, size) in zip(
-            names, elf.sections[["type", "offset", "size"]].tolist(), strict=True
-        )
-        if section_type != elf_tables.SHT_NOBITS
-    ]
-    embedded.read_sections(
-        reading, sections, {"__nv_relfatbin", ".nv_fatbin"} <= set(names) and _awaits_device_link(elf)
-    )
+    has_both_kinds = {"__nv_relfatbin", ".nv_fatbin"} <= {name for name, _, _ in sections}
+    embedded.read_sections(reading, sections, has_both_kinds and _awaits_device_link(elf))
     if reading.wanted.sizes or reading.wanted.host_symbols or reading.wanted.trials is not None:
         reading.child(reading.span, reader="host.elf_sizes:read_sizes")
-    if ".debug_info" in names:
+    if elf.named(".debug_info") is not None:
         debug_info.read(reading, elf, None)
     if reading.wanted.symbols:
         reading.child(reading.span, reader="host.elf:read_symbols", detail=(role, dynamic, reading.own_path))

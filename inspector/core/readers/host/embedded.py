@@ -3,6 +3,7 @@
 from inspector.core.readers.containers import bundle, fatbin, offloading
 from inspector.core.readers.reading import Reading
 
+SMALLEST_SECTION = 64  # bytes; no image has a shorter header
 # PE and COFF cut section names to eight characters.
 _LINKED = (".nv_fatb", "__nv_fatbin")
 _RELOCATABLE = ("__nv_rel",)
@@ -23,7 +24,7 @@ def read_sections(reading: Reading, sections: list[tuple[str, int, int]], awaits
         return
     linked = not awaits_device_link and any(name.startswith(_LINKED) for name, _, _ in sections)
     for name, offset, size in sections:
-        if size < 64 or not name.startswith(_ANY):
+        if size < SMALLEST_SECTION or not name.startswith(_ANY):
             continue
         with reading.surviving():
             available = max(min(size, reading.span.size - offset), 0)
