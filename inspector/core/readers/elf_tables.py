@@ -1,5 +1,6 @@
 """ELF section and symbol tables as numpy records, for host binaries, cubins and AMD code objects."""
 
+import struct
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ _SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
 
 class Layout(NamedTuple):
     header: str
+    place: struct.Struct  # of a section: its name, type, offset and size
     section: np.dtype[Any]
     symbol: np.dtype[Any]
 
@@ -36,7 +38,8 @@ def _layout(wide: bool, order: str) -> Layout:
     ]  # fmt: skip
     place, kind = [("value", address), ("size", address)], [("info", "u1"), ("other", "u1"), ("section", half)]
     symbol = [("name", word), *(kind + place if wide else place + kind)]
-    return Layout(order + ("HH20xQI8xHH" if wide else "HH12xII8xHH"), np.dtype(section), np.dtype(symbol))
+    header, section_place = ("HH20xQI8xHH", "II16xQQ24x") if wide else ("HH12xII8xHH", "II8xII16x")
+    return Layout(order + header, struct.Struct(order + section_place), np.dtype(section), np.dtype(symbol))
 
 
 class Elf:
@@ -48,7 +51,7 @@ class Elf:
         if magic != b"\x7fELF" or word_size not in (1, 2) or byte_order not in (1, 2):
             raise InputError("damaged: not a valid ELF header")
         self.wide, self.order = word_size == 2, "<>"[byte_order - 1]
-        self.layout = header, section, _ = _layout(self.wide, self.order)
+        self.layout = header, _, section, _ = _layout(self.wide, self.order)
         self.type, self.machine, table, self.flags, count, self.names_index = span.unpack(header, 16, "the ELF header")
         if not table:
             raise InputError("the ELF section table has been stripped")
@@ -71,9 +74,10 @@ class Elf:
         return indexes
 
     def section(self, index: int) -> Span:
-        if index >= len(self.sections):
+        place = self.layout.place
+        if not 0 <= index * place.size < len(self.section_table):
             raise InputError(f"damaged: ELF section {index} does not exist")
-        _, _, _, _, offset, size, *_ = self.sections[index].item()
+        _, _, offset, size = place.unpack_from(self.section_table, index * place.size)
         return self.span.part(offset, size, f"ELF section {index}")
 
     def strings(self, index: int) -> bytes:
@@ -96,7 +100,7 @@ class Elf:
         """The name, offset and size of each section that has at least so many bytes in the file."""
         chosen = [
             (name, offset, size)
-            for name, section_type, _, _, offset, size, _, _, _, _ in self.sections.tolist()
+            for name, section_type, offset, size in self.layout.place.iter_unpack(self.section_table)
             if size >= smallest and section_type != SHT_NOBITS
         ]
         names = strings_at(self._section_strings, [name for name, _, _ in chosen])

@@ -22,19 +22,23 @@ def _check_length(total: int, table_size: int) -> None:
         raise InputError("damaged: the names overlap far more than a linker makes them")
 
 
+def _string_at(table: bytes, offset: int) -> str:
+    end = table.find(b"\0", offset)
+    if end < 0:
+        raise InputError(_OUTSIDE)
+    return table[offset:end].decode(errors="replace")
+
+
 def strings_at(table: bytes | memoryview, offsets: Sequence[int] | NDArray[Any], table_size: int = 0) -> list[str]:
     """The strings that start at the offsets. ctypes finds their ends three times as fast as `find` and a slice.
 
     If `table` holds more than string tables, `table_size` is their size.
     """
-    starts = np.asarray(offsets, np.uint64)
-    if not len(starts):
+    if not len(offsets):
         return []
-    if len(starts) <= _FEW and type(table) is bytes and len(table) < _SCAN_BYTES:
-        ends = [table.find(b"\0", start) for start in starts.tolist()]
-        if -1 in ends:
-            raise InputError(_OUTSIDE)
-        return [table[start:end].decode(errors="replace") for start, end in zip(starts.tolist(), ends, strict=True)]
+    if len(offsets) <= _FEW and type(table) is bytes and len(table) < _SCAN_BYTES:
+        return [_string_at(table, int(offset)) for offset in offsets]
+    starts = np.asarray(offsets, np.uint64)
     # This check is all that keeps ctypes inside the table.
     if stringzilla.find(memoryview(table)[min(int(starts.max()), len(table)) :], b"\0") < 0:
         raise InputError(_OUTSIDE)

@@ -114,15 +114,7 @@ def _read_container(
             if reading.wanted.ptx or reading.wanted.sizes:
                 _describe(reading, entries[known:], span.offset + start, header, version, not listed)
             offset += header + stored
-    is_plain = all(entry[3] in (_PTX, _CUBIN) and entry[7] is None for entry in entries)
-    if (
-        reading.wanted.gpu
-        and listed
-        and is_plain
-        and not linked_only
-        and end - start > _SAMPLED_FROM
-        and len(entries) > 2
-    ):
+    if reading.wanted.gpu and listed and not linked_only and _is_worth_sampling(entries, end - start):
         images = [(*entry, entry[3] == _CUBIN, linked_only, reading.member) for entry in entries]
         weight = 2 * max(entry[2] for entry in entries)
         container = span.part(start, end - start, "a fat binary")
@@ -141,6 +133,11 @@ def _read_container(
             if listed and kind not in (_PTX, _CUBIN):
                 _note_unread(reading, kind, arch, entries)
     return end
+
+
+def _is_worth_sampling(entries: list[_Fields], size: int) -> bool:
+    is_plain = all(entry[3] in (_PTX, _CUBIN) and entry[7] is None for entry in entries)
+    return is_plain and size > _SAMPLED_FROM and len(entries) > 2
 
 
 def _describe(

@@ -63,7 +63,8 @@ def _add_variables(hashes: Hashes, images: Images, symbols: Symbols, layout: Lay
     ).nonzero()[0]
     chosen = chosen[table["section"][chosen] < images.numbering.counts[symbols.numbering.image[chosen]]]
     sections = symbols.sections(chosen)
-    is_stored = np.isin(images.types[sections], (SHT_PROGBITS, _SHT_CUDA_INITIALISED, _SHT_CUDA_CONSTANT + 3))
+    types = images.types[sections]  # np.isin would import numpy.ma, which takes as long as reading 20 MB.
+    is_stored = (types == SHT_PROGBITS) | (types == _SHT_CUDA_INITIALISED) | (types == _SHT_CUDA_CONSTANT + 3)
     for prefix in _UNTELLING:
         is_stored &= symbols.heads(chosen, len(prefix)) != prefix
     chosen, sections = chosen[is_stored], sections[is_stored]
@@ -98,9 +99,9 @@ def _with_relocations(own: Hashes, symbols: Symbols, relocations: Relocations) -
     used, places = np.unique(relocations.symbols, return_inverse=True)
     identities = symbols.all["size"][used].astype(np.uint64)
     is_undefined = symbols.all["section"][used] == 0
-    identities[is_undefined] = [
-        digest(stable_symbol(name, keep_file=False).encode()) for name in symbols.names(used[is_undefined])
-    ]
+    names = symbols.names(used[is_undefined])
+    by_name = {name: digest(stable_symbol(name, keep_file=False).encode()) for name in set(names)}
+    identities[is_undefined] = [by_name[name] for name in names]
     sites = _mixed(_mixed(relocations.offsets.astype(np.uint64), relocations.kinds), relocations.addends)
     is_call = relocations.callees >= 0
     np.add.at(own, relocations.users[~is_call], _mixed(sites[~is_call], identities[places[~is_call]]))
