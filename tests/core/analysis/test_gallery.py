@@ -146,6 +146,44 @@ def test_an_absent_nvidia_library_does_not_hide_another_torch(write, tmp_path):
     assert re.match(r"GLIBC 2\.\d[\d.]* \(found 2\.\d+\)", opened(shutil.which("g++")).summary()[0]["needs"][0])
 
 
+def test_a_well_known_library_that_is_open_is_not_said_to_define_what_it_lacks(write, tmp_path):
+    files = {
+        "c10.cpp": "namespace c10 { void check(int, bool) {} }",
+        "torch.cpp": "namespace at { void ones() {} }",
+        "blas.c": "int cublasCreate_v2() {}",
+        "main.cpp": 'namespace c10 { void check(int); } namespace at { void ones(); } extern "C" int cublasCreate_v2(), cublasNew(); int main() { c10::check(cublasCreate_v2() + cublasNew()), at::ones(); }',
+    }
+    libraries = f"{SO} c10.cpp -o libc10.so && {SO} torch.cpp -o libtorch_cpu.so && gcc -shared blas.c -o libcublas.so"
+    built(write, tmp_path, files, f"{libraries} && ! g++ main.cpp 2> fail.log")
+
+    def diagnoses(*names):
+        return {row["name"]: row for row in opened(*(tmp_path / name for name in ("fail.log", *names))).missing()}
+
+    rows = diagnoses("libc10.so", "libtorch_cpu.so", "libcublas.so")
+    assert {name: row["cause"] for name, row in rows.items()} == {
+        "at::ones()": "not-linked",
+        "cublasCreate_v2": "not-linked",
+        "c10::check(int)": "version-mismatch",
+        "cublasNew": "version-mismatch",
+    }
+    assert "libc10.so defines it as (int, bool)" in rows["c10::check(int)"]["detail"]
+    assert "libcublas.so lacks it" in rows["cublasNew"]["detail"] and not rows["cublasNew"]["certain"]
+    # The part of PyTorch that is not open may have it.
+    assert diagnoses("libc10.so")["at::ones()"]["cause"] == "not-linked"
+
+
+def test_a_member_of_a_nested_class_is_instantiated_alone_beside_other_members(write, tmp_path):
+    files = {
+        "box.h": "template <class T> struct Box { struct Lid { int open(); }; int size(); };",
+        "box.cpp": '#include "box.h"\ntemplate <class T> int Box<T>::size() { return 0; }\ntemplate <class T> int Box<T>::Lid::open() { return 0; }\ntemplate int Box<int>::size();\n',
+        "main.cpp": '#include "box.h"\nint main() { return Box<int>::Lid().open() + Box<char>::Lid().open(); }',
+    }
+    built(write, tmp_path, files, "g++ -c *.cpp")
+    fix = opened(tmp_path / "main.o", tmp_path / "box.o").fix()
+    assert "template class Box<char>;" in fix and "template class Box<int>;" not in fix
+    built(write, tmp_path, {"box.cpp": files["box.cpp"] + fix}, "g++ box.cpp main.o")
+
+
 APPLE = "clang++-19 --target=x86_64-apple-macos11 -c"
 LD64 = "ld64.lld-19 -arch x86_64 -platform_version macos 11 11 -dylib -undefined dynamic_lookup"
 WINDOWS = "clang-19 --target=x86_64-pc-windows-msvc -c"

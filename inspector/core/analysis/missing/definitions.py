@@ -18,6 +18,8 @@ from inspector.core.table import name_blocks
 
 _FREE_OPERATORS = "??", *(f"_Z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
 _NEEDLE = 40  # characters; the automaton takes quadratic time to build from long ones
+_TELLING = 6  # characters
+_IDENTIFIER = re.compile(r"(?!operator$)\w+")
 _CLONE = re.compile(r"\.[a-z]")  # .cold, .isra.0: parts of a function that the compiler split off
 
 
@@ -151,8 +153,13 @@ def rarest_needle(symbol: str, family: str) -> str:
 
 
 def _word(family: str) -> str | None:
-    """The innermost name that mangling keeps as it is."""
-    return next((level for level in reversed(scopes_of(family)) if re.fullmatch(r"(?!operator$)\w+", level)), None)
+    """A name that the mangled symbols of a family hold, and few others. `call` or `run` would be in too many."""
+    words = [level for level in reversed(scopes_of(family)) if _IDENTIFIER.fullmatch(level)]
+    if not words:
+        return None
+    if family.startswith("std::"):  # Its classes may be abbreviated, and its inline namespaces vary.
+        return words[0]
+    return next((word for word in words if len(word) >= _TELLING), max(words, key=len))
 
 
 def by_family(definitions: Iterable[Definition], entities: dict[str, Entity]) -> dict[tuple[str, bool], Family]:

@@ -6,6 +6,7 @@ import re
 from inspector.core.analysis.missing import device_causes, known, near_misses, supply
 from inspector.core.analysis.missing.definitions import Definition, Family
 from inspector.core.analysis.missing.diagnosis import Case, Diagnosis, citing
+from inspector.core.analysis.missing.known import Known
 from inspector.core.analysis.missing.units import Unit
 from inspector.core.model import records
 from inspector.core.names import spelling
@@ -19,8 +20,10 @@ _EXPORT = 'Mark it __attribute__((visibility("default"))), or list it in the ver
 class Diagnoser:
     """`families` are those of the open files and their dependencies."""
 
-    def __init__(self, families: Families, opened: list[Unit]) -> None:
+    def __init__(self, families: Families, opened: list[Unit], dependencies: list[Unit]) -> None:
         self._families = families
+        libraries = (unit for unit in (*dependencies, *opened) if unit.table.role == "library")
+        self._libraries = {library_stem(unit.file): unit for unit in libraries if unit.world[0] != "cuda"}
         self._has_definitions = any(unit.table.platform != "text" for unit in opened)
         self._stripped = [unit for unit in opened if unit.table.is_stripped and unit.table.role == "library"]
 
@@ -52,7 +55,7 @@ class Diagnoser:
         if case.known and not on_device and not (found and found.cause == "linkage"):
             is_own_template = found and found.cause == "not-instantiated" and not case.is_at_load_time
             if not is_own_template:
-                return supply.of_known(case, case.known)._replace(nearest=found.nearest if found else None)
+                return self._of_known(case, case.known, found)._replace(nearest=found.nearest if found else None)
         if found:
             return _as_release(case, found)
         if case.reference.version or (case.reference.library and case.is_at_load_time):
@@ -73,6 +76,14 @@ class Diagnoser:
         if stripped := [unit for unit in self._stripped if unit is not case.need.unit]:
             detail += f" Or it is hidden in {stripped[0].place}, which is stripped and so does not show that."
         return Diagnosis("undefined", detail, certain=not stripped)
+
+    def _of_known(self, case: Case, library: Known, relative: Diagnosis | None) -> Diagnosis:
+        """Linking a library is no cure for a symbol that it has been seen to lack."""
+        units = [self._libraries.get(stem) for stem in supply.stems_of(case, library)]
+        is_open = all(units) and any(unit and unit.source for unit in units)
+        if is_open and units[-1] and not case.need.scope and not case.is_at_load_time:
+            return supply.of_lacking(library, units[-1].place, relative)
+        return supply.of_known(case, library)
 
     def _from_relatives(self, case: Case) -> Diagnosis | None:
         wanted, on_device = case.wanted, case.reference.on_device

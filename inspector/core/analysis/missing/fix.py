@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from inspector.core.analysis.missing import macros
+from inspector.core.analysis.missing.classes import owner_of
 from inspector.core.analysis.missing.search import MissingSearch
 from inspector.core.names.spelling import brief, without_abi, without_empty_packs
 from inspector.core.names.structure import Scope, Structure, parse
@@ -33,7 +34,7 @@ def fix(missing: Table, search: MissingSearch) -> Fix:
     found: dict[str, tuple[str, ...]] = {}  # each instantiation, and its template arguments
     for name, family, cause in missing.fields("name", "family", "cause"):
         if cause in _FIXABLE and (
-            line := instantiation(name, family in kernel_families, siblings(family), search.has_members)
+            line := instantiation(name, family in kernel_families, siblings(family), search.classes.has_members)
         ):
             found[line.text] = line.arguments
     preamble = [_HELPER] if any(_VALUE in line for line in found) else []
@@ -67,8 +68,7 @@ def instantiation(
         return None
     if structure.special or structure.scopes[-1].arguments is None:
         # The class as a whole, unless some of its members are instantiated one by one already.
-        last = max(index for index, scope in enumerate(structure.scopes) if scope.arguments is not None)
-        owner = "::".join(map(str, structure.scopes[: last + 1]))
+        owner = owner_of(structure)
         if structure.special or not has_members(owner):
             return Instantiation(f"template class {brief(owner)};", arguments)
     is_kernel = is_kernel or "__device_stub__" in name

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from inspector.core.analysis.missing import definitions, linked, near_misses, supply, table, unlinked
+from inspector.core.analysis.missing.classes import Classes
 from inspector.core.analysis.missing.dependencies import Dependencies, Reader
 from inspector.core.analysis.missing.diagnose import Diagnoser, Families
 from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
@@ -14,8 +15,7 @@ from inspector.core.analysis.missing.units import Need, Unit, opened_units
 from inspector.core.loading.naming import Names
 from inspector.core.model.records import Source
 from inspector.core.names.entities import Entity
-from inspector.core.names.spelling import canonical, stable_symbol, without_abi
-from inspector.core.names.structure import parse
+from inspector.core.names.spelling import stable_symbol, without_abi
 from inspector.core.readers.logs.link_commands import library_stem, position_of
 from inspector.core.table.table import Table
 
@@ -105,7 +105,7 @@ class MissingSearch:
 
     @cached_property
     def _diagnosed(self) -> list[tuple[Case, Diagnosis]]:
-        diagnoser = Diagnoser(self._families, self._opened)
+        diagnoser = Diagnoser(self._families, self._opened, self.dependencies.units)
         first = [(case, self._at_once(case, diagnoser)) for case in self._cases]
         installed = self._installed([case for case, diagnosis in first if diagnosis is None])
         results = ((case, diagnosis or self._after_search(case, diagnoser, installed)) for case, diagnosis in first)
@@ -177,20 +177,9 @@ class MissingSearch:
         found = [self._families.get((without_abi(family), side)) for side in (False, True)]
         return [name for side in found if side for name in side.definitions]
 
-    def has_members(self, owner: str) -> bool:
-        """Whether an open file defines a member of this instantiation of a class."""
-        return canonical(owner) in self._owners
-
     @cached_property
-    def _owners(self) -> set[str]:
-        classes = {case.family.rpartition("::")[0] for case in self._cases if "<" in case.wanted.name} - {""}
-        # Where a class is only used, its inline members are defined too, and that says nothing about the others.
-        symbols = {need.reference.symbol for case in self._cases for need in case.needs}
-        definers = [unit for unit in self._opened if symbols.isdisjoint(unit.undefined)]
-        related = [found.symbol for found in definitions.related(definers, classes)] if classes else []
-        names = self._named(related)
-        scopes = (parse(without_abi(names.name[symbol])).scopes for symbol in related)
-        return {canonical("::".join(map(str, own[:depth]))) for own in scopes for depth in range(1, len(own))}
+    def classes(self) -> Classes:
+        return Classes(self._cases, self._opened, self._named)
 
     def kernel_families(self) -> set[str]:
         return {name for (name, on_device), family in self._families.items() if on_device and family.has_kernels}

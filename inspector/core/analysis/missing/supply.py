@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 from inspector.core.analysis.missing import known
 from inspector.core.analysis.missing.diagnosis import Case, Diagnosis
@@ -81,13 +82,33 @@ def of_known(case: Case, library: Known) -> Diagnosis:
         return found
     if library is known.CXX_RUNTIME and link.driver in _CXX_DRIVERS and flag == library.flag:
         return another_release(case, library.title)._replace(certain=False)
-    stems = [library_stem(word) for word in flag.split()] if library.is_framework else None
+    stems = stems_of(case, library) if library.is_framework else None
     places = [
         index
         for index, word in enumerate(link.inputs)
         if (library_stem(word) in stems if stems else library in known.of_file(word))
     ]
     return _on_link(case, link, max(places, default=None), flag, title)
+
+
+def of_lacking(library: Known, place: str, relative: Diagnosis | None) -> Diagnosis:
+    """The symbol's name tells its library, which is open and does not define it. Another part of it still might."""
+    detail = f"The name belongs to {library.title}, but {place} lacks it: the headers are of another release."
+    if relative and relative.cause == "signature-mismatch":
+        detail += f" {relative.detail}"
+    else:
+        detail += " Use the headers and the library of one release."
+    return Diagnosis("version-mismatch", detail, certain=False, subject=library.title)
+
+
+def stems_of(case: Case, library: Known) -> list[str]:
+    """Of the files that a link needs for it. The main one is last."""
+    return _stems_in(_flag(case, library))
+
+
+@cache
+def _stems_in(flag: str) -> list[str]:
+    return [library_stem(word) for word in flag.split()]
 
 
 def _flag(case: Case, library: Known) -> str:
