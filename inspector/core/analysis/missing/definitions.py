@@ -18,6 +18,7 @@ from inspector.core.table import name_blocks
 
 _FREE_OPERATORS = "??", *(f"_Z{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
 _NEEDLE = 40  # characters; the automaton takes quadratic time to build from long ones
+_MOST_FOR_DFA = 2000  # needles; a DFA searches nearly twice as fast, but takes kilobytes for each
 _TELLING = 6  # characters
 _IDENTIFIER = re.compile(r"(?!operator$)\w+")
 _CLONE = re.compile(r"\.[a-z]")  # .cold, .isra.0: parts of a function that the compiler split off
@@ -134,12 +135,14 @@ def related(units: Iterable[Unit], families: Iterable[str]) -> list[Definition]:
         bare = word.removeprefix("_")
         needles |= {f"{len(spelt)}{spelt[:_NEEDLE]}" for spelt in (word, bare)}
         needles |= {f"{bare[-_NEEDLE:]}@", f"{bare[-_NEEDLE:]}\0"}  # as Microsoft mangles it, and as C leaves it
-    patterns = sorted(map(str.encode, needles))
-    find = ahocorasick_rs.BytesAhoCorasick(patterns, ahocorasick_rs.MatchKind.LeftmostFirst).find_matches_as_indexes
+    kind = ahocorasick_rs.Implementation.DFA if len(needles) <= _MOST_FOR_DFA else None
+    automaton = ahocorasick_rs.BytesAhoCorasick(
+        sorted(map(str.encode, needles)), ahocorasick_rs.MatchKind.LeftmostFirst, kind
+    )
     return [
         Definition(symbol, unit.table.flags[index], unit)
         for unit in units
-        for index, symbol in name_blocks.holding(unit.table.names, find)
+        for index, symbol in name_blocks.holding(unit.table.names, automaton.find_matches_as_indexes)
         if unit.table.flags[index] & records.DEFINED and not _CLONE.search(symbol) and symbol not in unit.table.copied
     ]
 

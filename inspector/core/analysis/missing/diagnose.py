@@ -46,7 +46,7 @@ class Diagnoser:
         return None
 
     def _family(self, case: Case, on_device: bool) -> Family | None:
-        return self._families.get((spelling.without_abi(case.family), on_device))
+        return self._families.get((case.plain_family, on_device))
 
     def otherwise(self, case: Case) -> Diagnosis:
         """For a symbol that no library on this machine defines."""

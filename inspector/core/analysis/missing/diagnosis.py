@@ -8,6 +8,7 @@ from inspector.core.analysis.missing.known import Known, of_family
 from inspector.core.analysis.missing.units import Need
 from inspector.core.model.records import LinkCommand, Reference
 from inspector.core.names.entities import Entity
+from inspector.core.names.spelling import without_abi
 from inspector.core.readers.logs.link_commands import library_stem, position_of
 
 
@@ -32,6 +33,7 @@ class Case:
 
     def __init__(self, wanted: Entity, needs: list[Need], commands: Sequence[LinkCommand]) -> None:
         self.wanted, self.family, self.needs = wanted, wanted.family, needs
+        self.plain_family = without_abi(self.family)  # under which its definitions are filed
         # A binary shows more than a log. Of a failed link, though, only the log shows what was on it.
         self.need = next((need for need in needs if need.scope), None) or next((n for n in needs if n.unit), needs[0])
         self.reference: Reference = self.need.reference

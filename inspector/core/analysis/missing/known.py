@@ -93,7 +93,7 @@ KNOWN = (
 )
 
 
-@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 16)
 def of_family(family: str, platform: str) -> Known | None:
     bare = undecorated(family).removeprefix("__imp_")
     if platform == "macho" and "::" not in bare:  # It writes an underscore before each C name.

@@ -1,5 +1,7 @@
 """Causes that a definition shows which is nearly the missing one."""
 
+from functools import lru_cache
+
 from inspector.core.analysis.missing.definitions import Family
 from inspector.core.analysis.missing.diagnosis import Diagnosis, citing
 from inspector.core.model import records
@@ -88,13 +90,21 @@ def other_signature(wanted: Entity, family: Family) -> Diagnosis | None:
     # If this overload exists for other arguments, it only lacks an instantiation.
     if not overloads or (wanted.arguments and spelling.shape(wanted.parsed()) in family.shapes):
         return None
-    words = set(wanted.plain.replace("(", ",").replace(")", ",").split(","))
-    entity = min(overloads[:64], key=lambda e: len(words ^ set(e.plain.replace("(", ",").replace(")", ",").split(","))))
+    words = _words(wanted)
+    entity = min(overloads[:64], key=lambda overload: len(words ^ _words(overload)))
     detail = (
-        f"{{}} defines it as {spelling.brief(entity.parsed().signature)}. "
-        "Rebuild against the header that matches it, or define this overload."
+        f"{{}} defines it as {_signature(entity)}. Rebuild against the header that matches it, or define this overload."
     )
     return citing("signature-mismatch", detail, entity, family.definitions[entity.name][0])
+
+
+def _words(entity: Entity) -> set[str]:
+    return set(entity.plain.replace("(", ",").replace(")", ",").split(","))
+
+
+@lru_cache(maxsize=1 << 12)  # One definition is often the nearest to many missing symbols.
+def _signature(entity: Entity) -> str:
+    return spelling.brief(entity.parsed().signature)
 
 
 def other_arguments(wanted: Entity, family: Family) -> Diagnosis | None:

@@ -129,7 +129,7 @@ class MissingSearch:
 
     def _after_search(self, case: Case, diagnoser: Diagnoser, installed: Families) -> Diagnosis | None:
         """None for an object's need that its link can meet, as that is not missing."""
-        family = installed.get((without_abi(case.family), False))
+        family = installed.get((case.plain_family, False))
         matches = [found for _, found in family.matches(case.wanted)] if family else []
         matches = [
             found
