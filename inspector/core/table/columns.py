@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from itertools import compress, count
@@ -126,9 +127,9 @@ def factorize(column: Column) -> tuple[list[Any], Indexes]:
     values = plain(column)
     if values and is_constant(values):
         return [values[0]], np.zeros(len(values), np.intp)
-    firsts: dict[Any, int] = {}
-    first_rows = np.fromiter(map(firsts.setdefault, values, count()), np.intp, len(values))
-    return list(firsts), (first_rows == np.arange(len(values))).cumsum()[first_rows] - 1
+    index_of: dict[Any, int] = defaultdict(count().__next__)  # A value that is new gets the next index.
+    codes = np.fromiter(map(index_of.__getitem__, values), np.intp, len(values))
+    return list(index_of), codes
 
 
 def coded(column: Column) -> Column:
