@@ -66,7 +66,7 @@ def _kind_of_input(path: str, size: int) -> str | None:
     if reader not in (None, formats.LOG, formats.SNAPSHOT):
         return "a binary or an archive"
     if reader == formats.LOG and not path.lower().endswith(_OWN_ENDINGS):
-        findings, _ = jobs.read_parts([Part(path, 0, size, 0)], Wanted(), "")
+        findings = jobs.read_files([[Part(path, 0, size, 0)]], Wanted(), "")[0].findings
         if findings.functions or findings.references:
             return "a build log"
     return None

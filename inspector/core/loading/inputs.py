@@ -4,6 +4,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from inspector.core.loading import streams
@@ -43,13 +44,18 @@ def signatures(paths: Sequence[str]) -> dict[str, Signature]:
 def expand(paths: Sequence[str], spool: Callable[[str], Input]) -> list[Input]:
     """Each file once, however many names or links lead to it. `spool` makes a file of a stream."""
     inputs: dict[str, Input] = {}
+    real_folder = cache(os.path.realpath)  # Thousands of files share a few folders.
     for path in dict.fromkeys(paths):
         try:
             found = [spool(path)] if is_stream(path) else list(_expand(path))
         except EXPECTED as error:
             found = [Input(streams.label(path), path, problem=describe(error))]
         for item in found:
-            inputs.setdefault(os.path.realpath(item.path), item._replace(signature=signature(item.path)))
+            if os.path.islink(item.path) or not item.incidental:
+                real_path = os.path.realpath(item.path)
+            else:
+                real_path = os.path.join(real_folder(os.path.dirname(item.path)), os.path.basename(item.path))
+            inputs.setdefault(real_path, item._replace(signature=signature(item.path)))
     return list(inputs.values())
 
 
@@ -88,7 +94,7 @@ def _head(path: str) -> bytes:
 def _of_folder(root: str) -> Iterator[Input]:
     errors: list[OSError] = []
     for path in _files(root, errors):
-        label = os.path.relpath(path, root).replace(os.sep, "/")
+        label = path.removeprefix(os.path.join(root, "")).replace(os.sep, "/")
         try:
             status = os.stat(path)
             if stat.S_ISREG(status.st_mode) and selection.is_of_interest(label, _head(path)):

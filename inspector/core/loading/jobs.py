@@ -1,13 +1,16 @@
 """The worker's side of loading: read some parts, and hand back those better read elsewhere."""
 
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 
-from inspector.core.model.errors import InputError, describe, is_debugging
+from inspector.core.model.errors import InputError, describe
 from inspector.core.model.records import Findings, Wanted
 from inspector.core.readers import formats
-from inspector.core.readers.reading import Part, Reading, in_runs, joined
+from inspector.core.readers.reading import Item, Part, Reading, in_runs
 from inspector.core.readers.span import Span
+from inspector.core.readers.together import Postponed
 
 _SHARED_FROM = 2 << 20  # fewer bytes than this are read on the spot
 _BATCH_BYTES = 32 << 20
@@ -22,33 +25,54 @@ class Batch(NamedTuple):
     memory: int
 
 
-def read_batch(batch: Batch, wanted: Wanted, scratch: str) -> tuple[Findings, list[Batch]]:
+class Outcome(NamedTuple):
+    """What some parts of one file hold, and batches of its parts that are still to be read."""
+
+    findings: Findings
+    batches: list[Batch]
+
+
+def read_batch(batch: Batch, wanted: Wanted, scratch: str) -> list[Outcome]:
     import pickle
 
-    return read_parts(pickle.loads(batch.parts), wanted, scratch)
+    return read_files([pickle.loads(batch.parts)], wanted, scratch)
 
 
-def read_parts(parts: list[Part], wanted: Wanted, scratch: str) -> tuple[Findings, list[Batch]]:
-    """What the parts hold, and batches of parts that are still to be read."""
+def read_files(parts_of_files: list[list[Part]], wanted: Wanted, scratch: str) -> list[Outcome]:
+    postponed = Postponed()
+    with _Files() as files:
+        outcomes = [_read_parts(parts, files, postponed, wanted, scratch) for parts in parts_of_files]
+    postponed.read()
+    return outcomes
+
+
+def _read_parts(parts: list[Part], files: "_Files", postponed: Postponed, wanted: Wanted, scratch: str) -> Outcome:
+    """The findings are complete only when what is postponed has been read too."""
     findings = Findings()
     left: list[Part] = []
-    held: list[Part] = []
     pending = parts[::-1]
-    with _Files() as files:
-        while pending or held:
-            if not pending:
-                pending, held = list(joined(held))[::-1], []
-            children = _read(pending.pop(), files, wanted, findings, scratch)
-            if sum(map(_cost, children)) >= _SHARED_FROM:
-                left += children
-            elif children:
-                held += [child for child in children if child.joinable]
-                pending += [child for child in reversed(children) if not child.joinable]
-    return findings, _batches(left) if left else []
+    while pending:
+        part = pending.pop()
+        try:
+            span = Span.of_file(files.open(part.path), part.offset, part.size)
+        except (OSError, InputError) as error:
+            findings.problems.append(describe(error))
+            continue
+        reading = Reading(part, span, wanted, findings, scratch)
+        with reading.contained():
+            formats.read(reading)
+        if reading.joint_reader:
+            postponed.add(reading, reading.joint_reader)
+        elif sum(child.weight + _PART_COST for child in reading.children) >= _SHARED_FROM:
+            left += reading.children
+        else:
+            pending += reversed(reading.children)
+    return Outcome(findings, _batches(left) if left else [])
 
 
-def _cost(part: Part) -> int:
-    return part.weight + _PART_COST
+def in_batches(items: list[Item], weigh: Callable[[Item], int]) -> Iterator[tuple[list[Item], int]]:
+    """Neighbouring files or parts that are worth one call to a worker, and what they cost."""
+    return in_runs(items, lambda item: weigh(item) + _PART_COST, (_SHARED_FROM, _BATCH_BYTES))
 
 
 def warm_up() -> None:
@@ -69,26 +93,10 @@ class _Files(ExitStack):
         return self._last[1]
 
 
-def _read(part: Part, files: _Files, wanted: Wanted, findings: Findings, scratch: str) -> list[Part]:
-    try:
-        reading = Reading(part, Span.of_file(files.open(part.path), part.offset, part.size), wanted, findings, scratch)
-    except (OSError, InputError) as error:
-        findings.problems.append(describe(error))
-        return []
-    try:
-        with reading.surviving():
-            formats.read(reading)
-    except Exception as bug:  # It costs only this part, and is not called damage.
-        if is_debugging():
-            raise
-        reading.problem(describe(bug))
-    return reading.children
-
-
 def _batches(parts: list[Part]) -> list[Batch]:
     import pickle
 
     return [
         Batch(pickle.dumps(batch), weight, max(part.unpacked_size for part in batch))
-        for batch, weight in in_runs(parts, _cost, (_SHARED_FROM, _BATCH_BYTES))
+        for batch, weight in in_batches(parts, attrgetter("weight"))
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from inspector.core.loading import inputs, jobs, streams
 from inspector.core.loading.inputs import Input
@@ -23,6 +23,14 @@ _IN_PROCESS_BYTES = 512 << 10
 _BYTES_PER_WORKER = 1 << 20
 _LARGE_LOG_BYTES = 16 << 20
 _EXPANSION = 200  # a file may unpack to this many times its size, or to the size of one image if that is more
+
+
+class _Place(NamedTuple):
+    """Where the findings of a call belong."""
+
+    number: int  # of the file
+    position: tuple[int, ...]  # among the file's batches, and their own
+    share: float  # of the file's bytes, for the progress
 
 
 class Loader:
@@ -83,46 +91,60 @@ class Loader:
         gathered: list[dict[tuple[int, ...], Findings]] = [{} for _ in items]
         total, done = sum(item.size for item in items) or 1, 0.0
         self._start(items, wanted)
-        for key, result in self.pool.results():
-            if key is None:
+        for places, outcomes in self.pool.results():
+            if places is None:
                 continue
-            number, position, share = key
-            findings, batches = _failed(str(result)) if isinstance(result, Crash) else result
-            gathered[number][position] = findings
-            weight = sum(batch.weight for batch in batches)
-            # Large images must take turns, so they start first; and the largest first, so that one buffer serves all.
-            for index, batch in sorted(enumerate(batches), key=lambda item: -max(item[1].memory, HEAVY_BYTES - 1)):
-                self._submit((number, (*position, index), share * batch.weight / weight), batch, wanted)
-            done += 0 if batches else share
-            self.progress(min(done / total, 1), f"Reading {items[number].label}")
+            if isinstance(outcomes, Crash) and len(places) > 1:  # It must cost only the file that is to blame.
+                for place in places:
+                    self._submit_files([place.number], items, wanted, self.scratch())
+                continue
+            if isinstance(outcomes, Crash):
+                outcomes = [jobs.Outcome(_failed(str(outcomes)), [])]
+            for place, (findings, batches) in zip(places, outcomes, strict=True):
+                gathered[place.number][place.position] = findings
+                self._submit_batches(place, batches, wanted)
+                done += 0 if batches else place.share
+            self.progress(min(done / total, 1), f"Reading {items[places[-1].number].label}")
             if on_batch:
                 on_batch(lambda: _sources(items, gathered))
         for item, pieces in zip(items, gathered, strict=True):
             if not item.problem and inputs.signature(item.path) != item.signature:
                 pieces.clear()
-                pieces[()] = _failed("the file changed while it was being read; open it again")[0]
+                pieces[()] = _failed("the file changed while it was being read; open it again")
         return _sources(items, gathered)
 
     def _start(self, items: list[Input], wanted: Wanted) -> None:
-        are_logs = {
-            number: _reader_of(item.path) == formats.LOG for number, item in enumerate(items) if not item.problem
-        }
-        total, only_logs = sum(item.size for item in items), all(are_logs.values())
+        numbers = [number for number, item in enumerate(items) if not item.problem]
+        total = sum(item.size for item in items)
+        only_logs = all(_reader_of(items[number].path) == formats.LOG for number in numbers)
         # No native code parses a log, and one log keeps only one process busy.
         in_process = not self.isolated and (total < _IN_PROCESS_BYTES or (only_logs and len(items) == 1))
         # A large log will need workers for its names, and they are best made while this process is small.
-        if are_logs and (not in_process or total > _LARGE_LOG_BYTES):
-            count = len(are_logs) + total // _LARGE_LOG_BYTES if only_logs else 1 + total // _BYTES_PER_WORKER
+        if numbers and (not in_process or total > _LARGE_LOG_BYTES):
+            count = len(numbers) + total // _LARGE_LOG_BYTES if only_logs else 1 + total // _BYTES_PER_WORKER
             self.pool.prepare(count, None if only_logs else jobs.warm_up)
-        for number, is_log in are_logs.items():
-            item = items[number]
-            allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
-            part = Part(item.path, 0, item.size, allowance, incidental=item.incidental)
-            arguments = [part], wanted, "" if is_log else self.scratch()
-            self.pool.submit(Call((number, (), item.size), jobs.read_parts, arguments, in_process))
+        scratch = "" if only_logs else self.scratch()
+        for neighbours, _ in jobs.in_batches(numbers, lambda number: items[number].size):
+            self._submit_files(neighbours, items, wanted, scratch, in_process)
 
-    def _submit(self, key: object, batch: jobs.Batch, wanted: Wanted) -> None:
-        self.pool.submit(Call(key, jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))
+    def _submit_files(
+        self, numbers: list[int], items: list[Input], wanted: Wanted, scratch: str, in_process: bool = False
+    ) -> None:
+        places = [_Place(number, (), items[number].size) for number in numbers]
+        parts = [[_whole(items[number])] for number in numbers]
+        self.pool.submit(Call(places, jobs.read_files, (parts, wanted, scratch), in_process))
+
+    def _submit_batches(self, parent: _Place, batches: list[jobs.Batch], wanted: Wanted) -> None:
+        weight = sum(batch.weight for batch in batches)
+        # Large images must take turns, so they start first; and the largest first, so that one buffer serves all.
+        for index, batch in sorted(enumerate(batches), key=lambda item: -max(item[1].memory, HEAVY_BYTES - 1)):
+            place = _Place(parent.number, (*parent.position, index), parent.share * batch.weight / weight)
+            self.pool.submit(Call([place], jobs.read_batch, (batch, wanted, self.scratch()), memory=batch.memory))
+
+
+def _whole(item: Input) -> Part:
+    allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
+    return Part(item.path, 0, item.size, allowance, incidental=item.incidental)
 
 
 def _reader_of(path: str) -> str | None:
@@ -137,10 +159,10 @@ def _is_binary(path: str) -> bool:
     return (_reader_of(path) or "").startswith(("host.", "device.", "containers.ar", "containers.fatbin"))
 
 
-def _failed(problem: str) -> tuple[Findings, list[jobs.Batch]]:
+def _failed(problem: str) -> Findings:
     findings = Findings()
     findings.problems.append(problem)
-    return findings, []
+    return findings
 
 
 def _add_binaries(findings: Findings) -> None:
@@ -152,7 +174,7 @@ def _add_binaries(findings: Findings) -> None:
 def _sources(items: list[Input], gathered: list[dict[tuple[int, ...], Findings]]) -> list[Source]:
     sources = []
     for item, pieces in zip(items, gathered, strict=True):
-        findings = _failed(item.problem)[0] if item.problem else Findings()
+        findings = _failed(item.problem) if item.problem else Findings()
         for position in sorted(pieces):
             findings.extend(pieces[position])
         if findings.packed and "member" in findings.functions.stored:

@@ -58,6 +58,9 @@ class Functions:
 
     def extend(self, other: "Functions") -> None:
         sizes = len(self), len(other)
+        if not sizes[0]:
+            self.stored = other.between(0, sizes[1]).stored
+            return
         for name in self.stored | other.stored:
             ours, theirs = self.stored.get(name), other.stored.get(name)
             self.stored[name] = extended(ours, theirs, sizes, Function._field_defaults.get(name))
@@ -66,6 +69,9 @@ class Functions:
         for name, value in fields.items():
             self.stored[name] = values = list(self.column(name))
             values[index] = value
+
+    def between(self, start: int, end: int) -> "Functions":
+        return Functions({name: column[start:end] for name, column in self.stored.items()})
 
     def take(self, choice: Choice) -> "Functions":
         return Functions({name: choice(column) for name, column in self.stored.items()})

@@ -6,20 +6,19 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedIOBase
-from itertools import groupby
-from operator import attrgetter
 from typing import IO, Any, NamedTuple, TypeVar
 
 from inspector.core.model import limits
-from inspector.core.model.errors import EXPECTED, InputError, decoding, describe
+from inspector.core.model.errors import EXPECTED, InputError, decoding, describe, is_debugging
 from inspector.core.model.records import Content, Findings, Format, Packed, Requirement, Unseen, Wanted
 from inspector.core.readers.span import Span
 
 UNPACKED = "unpacked"  # an Extent's category: the bytes by which unpacking grew the input
 # Small images are read together. Each run has a fixed cost, but there must be enough of them to share out.
-_RUNS, _RUN_BYTES = 24, (8 << 20, 30 << 20)
+_RUNS, RUN_BYTES = 24, (8 << 20, 30 << 20)
 _COPY_BYTES = 1 << 20
 Item = TypeVar("Item")
+JointReader = Callable[[list["Reading"]], None]
 
 
 class Part(NamedTuple):
@@ -35,15 +34,14 @@ class Part(NamedTuple):
     detail: Any = None  # for that reader
     incidental: bool = False  # came with a folder or an archive: if it is nothing we know, that is no error
     unpacked_size: int = 0  # memory needed to read it
-    joinable: bool = False  # its detail is a list, and its reader takes several such parts of a file as one
 
     @property
     def weight(self) -> int:
-        return self.unpacked_size if self.joinable else max(self.size, self.unpacked_size)
+        return self.unpacked_size or self.size
 
 
 def in_runs(
-    items: Sequence[Item], weigh: Callable[[Item], int], bounds: tuple[int, int] = _RUN_BYTES
+    items: Sequence[Item], weigh: Callable[[Item], int], bounds: tuple[int, int] = RUN_BYTES
 ) -> Iterator[tuple[list[Item], int]]:
     """Neighbours that are light enough to be read together, and their weight.
 
@@ -63,15 +61,6 @@ def in_runs(
         yield run, total
 
 
-def joined(parts: list[Part]) -> Iterator[Part]:
-    """Joinable parts with their neighbours in them, such as the device code of an archive's small objects."""
-    for _, alike in groupby(parts, attrgetter("path", "reader")):
-        for run, weight in in_runs(list(alike), attrgetter("weight")):
-            start, end = min(part.offset for part in run), max(part.offset + part.size for part in run)
-            detail = [item for part in run for item in part.detail]
-            yield run[0]._replace(offset=start, size=end - start, detail=detail, unpacked_size=weight)
-
-
 def read_packed(stream: IO[bytes] | BufferedIOBase, size: int) -> bytes:
     """The next bytes of a decompressing stream."""
     with decoding("the packed data"):
@@ -83,13 +72,12 @@ class Reading:
         self.part, self.span, self.wanted, self.findings = part, span, wanted, findings
         self.member = part.member
         self.children: list[Part] = []
+        self.joint_reader: JointReader | None = None
         self._scratch = scratch
 
-    def of_member(self, member: str | None) -> Reading:
-        """The same reading, for what came from one member of several."""
-        other = Reading(self.part, self.span, self.wanted, self.findings, self._scratch)
-        other.member = member
-        return other
+    def postpone(self, read: JointReader) -> None:
+        """Have this input read later, together with other small ones that wait for the same reader."""
+        self.span, self.joint_reader = self.span.in_memory(), read
 
     def recognised(self, label: str, content: Content = Content.BINARY) -> None:
         if Format(label, content) not in self.findings.formats:
@@ -182,16 +170,6 @@ class Reading:
     def unseen(self, what: str, arch: str | None = None) -> None:
         self.findings.unseen.append(Unseen(f"{self.member}: {what}" if self.member else what, arch))
 
-    def attempt(self, read: Callable[..., None], *arguments: Any) -> bool:
-        """Whether a reader succeeds. If it does not, nothing that it found is kept."""
-        trial = Reading(self.part, self.span, self.wanted, Findings(), self._scratch)
-        try:
-            read(trial, *arguments)
-        except EXPECTED:
-            return False
-        self.findings.extend(trial.findings)
-        return True
-
     @contextmanager
     def surviving(self, what: str = "") -> Iterator[None]:
         """Report a failure and carry on, so that damage in one place does not cost the rest."""
@@ -199,3 +177,14 @@ class Reading:
             yield
         except EXPECTED as error:
             self.problem(f"{what}: {describe(error)}" if what else describe(error))
+
+    @contextmanager
+    def contained(self, what: str = "") -> Iterator[None]:
+        """The same, and even a bug costs only this much. It is not called damage."""
+        try:
+            with self.surviving(what):
+                yield
+        except Exception as bug:
+            if is_debugging():
+                raise
+            self.problem(describe(bug))

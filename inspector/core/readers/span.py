@@ -27,11 +27,17 @@ class Span:
     def of_file(cls, file: BinaryIO, offset: int, size: int) -> Span:
         """A short range is read at once, which is cheaper than reading each of its headers and tables."""
         span = cls(file, offset, size)
-        return cls(span.whole(), offset, size, offset) if size < _READ_WHOLE_BELOW else span
+        return span.in_memory() if size < _READ_WHOLE_BELOW else span
 
     @classmethod
     def over(cls, data: bytes | memoryview) -> Span:
         return cls(memoryview(data), 0, len(data))
+
+    def in_memory(self) -> Span:
+        """The same range, which outlasts the closing of its file."""
+        if isinstance(self._backing, memoryview):
+            return self
+        return Span(self.whole(), self.offset, self.size, self.offset)
 
     def check(self, offset: int, size: int, what: str) -> None:
         if offset < 0 or size < 0 or offset + size > self.size:

@@ -48,9 +48,12 @@ def archive(members):
 
 
 def all_that_is_found(path):
-    report = opened(path, strict=False)
-    found = report.sources[0].findings
+    return all_of(opened(path, strict=False).sources[0].findings)
+
+
+def all_of(found):
     return Counter([
+        *found.calls, *{*found.requirements}, *found.bare_kernels,
         *(row._replace(image_offset=None) for row in found.functions), *found.spill_lines, *found.images, *{*found.debugged},
         *((table.arch, table.member, table.flags, *table.names) for table in found.tables),
         *((extent, *sizes) for extent, sizes in found.extents.items()),
@@ -78,6 +81,20 @@ def test_an_image_reads_the_same_whatever_its_neighbours_hold(write, seed):
     alone = sum((all_that_is_found(write("one.a", archive([member]))) for member in members), Counter())
     together = all_that_is_found(write("all.a", archive(members)))
     assert together == alone and sum(isinstance(item, Function) for item in together) > 40
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_file_reads_the_same_whatever_its_neighbours_hold(write, seed):
+    chance = random.Random(seed)
+    contents = [*CUBINS.values(), *(fat_binary([image]) for image in CUBINS.items())]
+    contents += [path.read_bytes() for path in sorted(BUILT.glob("*.o"))]
+    if seed:
+        contents += [damaged(CUBINS[75], chance), fat_binary([(75, damaged(CUBINS[75], chance))]), CUBINS[75][:40]]
+    chance.shuffle(contents)
+    paths = [write(f"file{number}", content) for number, content in enumerate(contents)]
+    together = [all_of(source.findings) for source in opened(*paths, strict=False).sources]
+    assert together == list(map(all_that_is_found, paths))
+    assert sum(isinstance(item, Function) for found in together for item in found) > 80
 
 
 def test_damage_is_blamed_on_its_own_member(write):

@@ -3,6 +3,8 @@
 import contextlib
 import threading
 import zlib
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from inspector.core.model import limits
 from inspector.core.model.errors import InputError, decoding
 
+_ALIGNMENT = 64
 _SMALL_BYTES = 32 << 20  # the buffer gives back what it has beyond this and does not need
 
 
@@ -43,6 +46,12 @@ def buffer(size: int) -> memoryview:
     with contextlib.suppress(ValueError):  # something still refers to it
         _kept.room.resize(needed)
     return _kept.room[:size].data
+
+
+def buffer_for(sizes: Sequence[int]) -> tuple[memoryview, list[int]]:
+    """Room for several images, and where each starts."""
+    starts = [0, *accumulate(size + -size % _ALIGNMENT for size in sizes[:-1])]
+    return buffer(starts[-1] + sizes[-1]), starts
 
 
 def decompress(method: str | None, packed: memoryview, room: memoryview) -> memoryview:

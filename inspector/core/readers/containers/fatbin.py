@@ -1,7 +1,8 @@
 """NVIDIA fat binaries: containers of cubins, PTX and LTO IR, each plain or compressed."""
 
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate, groupby
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from inspector.core.model import drivers, limits
@@ -13,6 +14,7 @@ from inspector.core.readers.device.images import Image
 from inspector.core.readers.elf_tables import ET_REL, Elf
 from inspector.core.readers.reading import Reading, in_runs
 from inspector.core.readers.span import Span
+from inspector.core.readers.together import read_together
 
 _MAGIC = b"\x50\xed\x55\xba\x01\x00\x10\x00"  # with version 1 and the header's size
 _PTX, _CUBIN, _LTO_IR, _CONCATENATED = 1, 2, 8, 0x100
@@ -22,7 +24,6 @@ _LZ4, _ZSTD, _SPECIFIC, _FAMILY = 0x2000, 0x8000, 0x100000, 0x200000
 _HEADERS = "fat binary headers"
 UNLINKED = "input to the device link"
 _IMAGE_COST = 16 << 10  # what an image costs beyond its bytes
-_ALIGNMENT = 64
 _SAMPLED_FROM = 256 << 10  # Smaller containers are read whole, as many of them share one pass.
 
 
@@ -37,10 +38,18 @@ class _Entry(NamedTuple):
     within: tuple[int, int] | None  # Of a concatenated image: its offset in the shared payload, and that one's size.
     listed: bool  # whether its functions are rows
     linked_only: bool
-    member: str | None
+    reading: Reading
+
+    @property
+    def what(self) -> str:
+        return f"the {self.arch} image at byte {self.offset:,}"
+
+    def span(self, size: int) -> Span:
+        """Its first so many bytes in the file."""
+        return self.reading.span.part(self.offset - self.reading.span.offset, size, "an image")
 
 
-_Fields = tuple[Any, ...]  # of an _Entry: plain tuples are made and sent several times faster
+_Fields = tuple[Any, ...]  # of an _Entry, but for its reading: plain tuples are made and sent several times faster
 
 
 def read(reading: Reading) -> None:
@@ -115,7 +124,7 @@ def _read_container(
                 _describe(reading, entries[known:], span.offset + start, header, version, not listed)
             offset += header + stored
     if reading.wanted.gpu and listed and not linked_only and _is_worth_sampling(entries, end - start):
-        images = [(*entry, entry[3] == _CUBIN, linked_only, reading.member) for entry in entries]
+        images = [(*entry, entry[3] == _CUBIN, linked_only) for entry in entries]
         weight = 2 * max(entry[2] for entry in entries)
         container = span.part(start, end - start, "a fat binary")
         reading.child(container, reader="containers.fatbin:read_sample", detail=images, unpacked_size=weight)
@@ -126,7 +135,7 @@ def _read_container(
         # PTX beside machine code would only repeat its kernels without figures.
         rows = listed and (kind == _CUBIN or not has_machine_code)
         if _is_needed(reading.wanted, kind, offset, rows, listed) and not reading.skips(arch):
-            needed.append((*entry, rows, linked_only, reading.member))
+            needed.append((*entry, rows, linked_only))
         else:
             category = {_PTX: ptx.CATEGORY, _LTO_IR: "LTO IR"}.get(kind, "other images") if listed else UNLINKED
             reading.image(category, arch, size, stored)
@@ -200,105 +209,95 @@ def _hand_on(reading: Reading, span: Span, entries: list[_Fields]) -> None:
     for run, weight in in_runs(entries, lambda entry: entry[2] + _IMAGE_COST):
         start, end = run[0][0], run[-1][0] + max(run[-1][1], run[-1][6])
         part = span.part(start - span.offset, end - start, "a fat binary")
-        reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight, joinable=True)
+        reading.child(part, reader="containers.fatbin:read_run", detail=run, unpacked_size=weight)
+
+
+def _entries_of(reading: Reading) -> list[_Entry]:
+    return [_Entry._make((*fields, reading)) for fields in reading.part.detail]
 
 
 def read_run(reading: Reading) -> None:
-    if reading.wanted.trials is not None:
+    if reading.wanted.trials is None:
+        reading.postpone(_read_runs)
+    else:
         _measure(reading)
-        return
-    _read_entries(reading, list(map(_Entry._make, reading.part.detail)))
+
+
+def _read_runs(readings: list[Reading]) -> None:
+    entries = [entry for reading in readings for entry in _entries_of(reading)]
+    rows_first = sorted(entries, key=lambda entry: not entry.listed)
+    for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
+        read_together(list(neighbours), _read_images)
 
 
 def read_sample(reading: Reading) -> None:
     """Of one container. The images that are left unread are taken to have the kernels of the others."""
     assert reading.wanted.gpu
-    entries = list(map(_Entry._make, reading.part.detail))
+    entries = _entries_of(reading)
     places = sampling.first_to_read([one.arch for one in entries], [one.size for one in entries], reading.wanted.gpu)
     rest = [entry for at, entry in enumerate(entries) if at not in places]
     whole, reading.findings = reading.findings, Findings()
     for at in places:
-        _read_entries(reading, [entries[at]])
+        read_together([entries[at]], _read_images)
     found = sampling.kernels_by_image(reading.findings)
     loaded, other = (found.get(entries[at].offset, {}) for at in places)
     whole.extend(reading.findings)
     reading.findings = whole
     if sampling.settle_it(loaded, other):
-        whole.bare_kernels += [BareKernel(symbol, one.arch, one.member) for one in rest for symbol in loaded]
+        whole.bare_kernels += [BareKernel(symbol, one.arch, reading.member) for one in rest for symbol in loaded]
     else:
         for entry in rest:
-            _read_entries(reading, [entry])
-
-
-def _read_entries(reading: Reading, all_entries: list[_Entry]) -> None:
-    rows_first = sorted(all_entries, key=lambda entry: not entry.listed)
-    for _, neighbours in groupby(rows_first, lambda entry: entry.kind):
-        entries = list(neighbours)
-        # If one of them is damaged, each is read on its own.
-        if len(entries) == 1 or not reading.attempt(_read_images, entries):
-            for entry in entries:
-                with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
-                    _read_images(reading, [entry])
+            read_together([entry], _read_images)
 
 
 def _measure(reading: Reading) -> None:
     from inspector.core.readers.device import trials
 
-    for entry in map(_Entry._make, reading.part.detail):
-        with reading.of_member(entry.member).surviving(f"the {entry.arch} image at byte {entry.offset:,}"):
-            edits = (reading.wanted.trials or {}).get((entry.member, entry.offset), ())
-            stored = reading.span.part(entry.offset - reading.span.offset, entry.stored, "an image")
-            zipped = trials.zipped_size(stored, is_dense=entry.method == "zstd")
+    for entry in _entries_of(reading):
+        with reading.surviving(entry.what):
+            edits = (reading.wanted.trials or {}).get((reading.member, entry.offset), ())
+            zipped = trials.zipped_size(entry.span(entry.stored), is_dense=entry.method == "zstd")
             outcomes = []
             if edits and entry.kind in (_PTX, _CUBIN) and not entry.within:
-                image = trials.Original(
-                    _unpacked(reading.span, [entry], [0]), entry.arch, entry.method, entry.stored, zipped
-                )
+                image = trials.Original(_unpacked([entry])[0], entry.arch, entry.method, entry.stored, zipped, reading)
                 outcomes = list(map(image.after, edits))
-            reading.findings.measured.append(Measured(entry.member, entry.offset, zipped, outcomes))
+            reading.findings.measured.append(Measured(reading.member, entry.offset, zipped, outcomes))
 
 
-def _read_images(reading: Reading, entries: list[_Entry]) -> None:
+def _read_images(entries: Sequence[_Entry]) -> None:
     """All of one kind."""
-    starts = [0, *accumulate(entry.size + -entry.size % _ALIGNMENT for entry in entries[:-1])]
-    data = _unpacked(reading.span, entries, starts)
-    if entries[0].kind == _PTX:
-        texts = [
-            ptx.Text(
-                data[start : start + entry.size], entry.arch, entry.stored, entry.listed, entry.member, entry.offset
-            )
-            for entry, start in zip(entries, starts, strict=True)
-        ]
-        ptx.read_images(reading, texts)
-        return
-    images = []
+    data, starts = _unpacked(entries)
+    texts, images = [], []
     for entry, start in zip(entries, starts, strict=True):
-        if entry.linked_only and data[start + 16] == ET_REL:
-            reading.of_member(entry.member).image(UNLINKED, entry.arch, entry.size, entry.stored)
+        if entry.kind == _PTX:
+            code = data[start : start + entry.size]
+            texts.append(ptx.Text(code, entry.arch, entry.listed, entry.reading, entry.offset))
+            entry.reading.image(ptx.CATEGORY, entry.arch, entry.size, entry.stored)
+        elif entry.linked_only and data[start + 16] == ET_REL:
+            entry.reading.image(UNLINKED, entry.arch, entry.size, entry.stored)
         else:
-            images.append(
-                Image(Elf(Span(data, start, entry.size)), entry.arch, entry.stored, entry.member, entry.offset)
-            )
+            elf = Elf(Span(data, start, entry.size))
+            images.append(Image(elf, entry.arch, entry.stored, entry.reading, entry.offset))
+    ptx.add_functions(texts)
     if images:
-        cubin.read_images(reading, Span.over(data), images)
+        cubin.read_images(Span.over(data), images)
 
 
-def _unpacked(span: Span, entries: list[_Entry], starts: list[int]) -> memoryview:
-    first, end = min(entry.offset for entry in entries), max(entry.offset + entry.packed_size for entry in entries)
-    stored = span.view(first - span.offset, end - first, "an image")
-    payloads = (stored[entry.offset - first :][: entry.packed_size] for entry in entries)
+def _unpacked(entries: Sequence[_Entry]) -> tuple[memoryview, list[int]]:
+    """The images in one buffer, and where each starts."""
     if len(entries) == 1 and not entries[0].method and not entries[0].within:
-        return next(payloads)
-    data = compression.buffer(starts[-1] + entries[-1].size)
-    shared: tuple[int, memoryview] | None = None  # the last concatenated payload, by its offset
-    for entry, payload, start in zip(entries, payloads, starts, strict=True):
-        room = data[start : start + entry.size]
+        return entries[0].span(entries[0].size).whole(), [0]
+    data, starts = compression.buffer_for([entry.size for entry in entries])
+    shared_place, shared = None, memoryview(b"")  # of the last concatenated payload
+    for entry, start in zip(entries, starts, strict=True):
+        payload, room = entry.span(entry.packed_size).whole(), data[start : start + entry.size]
         if entry.within is None:
             compression.decompress(entry.method, payload, room)
             continue
         position, total = entry.within
-        if shared is None or shared[0] != entry.offset:
+        if shared_place != (entry.reading, entry.offset):
             limits.check_size("the decompressed image", total, limits.IMAGE_BYTES)
-            shared = entry.offset, compression.decompress(entry.method, payload, memoryview(bytearray(total)))
-        room[:] = shared[1][position : position + entry.size]
-    return data
+            shared_place = entry.reading, entry.offset
+            shared = compression.decompress(entry.method, payload, memoryview(bytearray(total)))
+        room[:] = shared[position : position + entry.size]
+    return data, starts

@@ -30,9 +30,8 @@ _PROCESSORS = {
 
 def read(reading: Reading) -> None:
     reading.recognised("AMD code object")
-    before = len(reading.findings.functions)
     read_image(reading, reading.span, None, reading.span.size)
-    triton.complete(reading, before)
+    triton.complete(reading)
 
 
 def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> None:
@@ -58,9 +57,9 @@ def read_image(reading: Reading, span: Span, arch: str | None, stored: int) -> N
     code_sizes = [code.get(row.symbol, 0) for row in rows]
     sizes: Any = [None] * len(rows), [None] * len(rows)
     if reading.wanted.sizes:
-        image = Images(span, [Image(elf, arch, stored, reading.member)])
+        image = Images(span, [Image(elf, arch, stored, reading)])
         pieces = image_sizes.carved_pieces(image, code_sizes)
-        sizes = [values.tolist() for values in image_sizes.account(reading, image, pieces, len(rows))]
+        sizes = [values.tolist() for values in image_sizes.account(image, pieces, len(rows))]
     if reading.wanted.code:
         chosen = [name for name in bodies if (name, arch) in (reading.wanted.only or ())]
         reading.findings.code += [Code(name, arch, span.whole().tobytes(), end=code[name]) for name in chosen]

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from inspector.core.model.errors import InputError
 from inspector.core.model.functions import Functions
 from inspector.core.model.records import SymbolTable
 from inspector.core.names.demangle import is_assembler_label
+from inspector.core.readers.containers.compression import buffer_for
 from inspector.core.readers.device import image_sizes, triton
 from inspector.core.readers.device.bodies import BODIES, bodies
 from inspector.core.readers.device.code_hashes import as_texts, code_hashes
@@ -33,25 +35,51 @@ from inspector.core.readers.elf_tables import (
 )
 from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
+from inspector.core.readers.together import read_together
 from inspector.core.table.columns import Column, of_figures, picked
 
 _STO_SHARED, _STO_SPACE = 0x40, 0xE0
 _KINDS = "device", "kernel"
 
 
+class _Loose(NamedTuple):
+    """A cubin that is in no fat binary."""
+
+    reading: Reading
+    what: str = ""
+
+
 def read(reading: Reading) -> None:
     reading.recognised("cubin")
-    buffer = Span.over(reading.span.whole())
-    elf = Elf(buffer)
-    before = len(reading.findings.functions)
-    read_images(reading, buffer, [Image(elf, _arch_of(elf), buffer.size, reading.member)])
-    triton.complete(reading, before)
+    reading.postpone(_read_loose)
 
 
-def read_images(reading: Reading, buffer: Span, images: Sequence[Image]) -> None:
-    cubins = _Cubins(reading, Images(buffer, images))
+def _read_loose(readings: list[Reading]) -> None:
+    read_together([_Loose(reading) for reading in readings], _read_side_by_side)
+
+
+def _read_side_by_side(cubins: Sequence[_Loose]) -> None:
+    readings = [one.reading for one in cubins]
+    if len(readings) == 1:
+        data, starts = readings[0].span.whole(), [0]
+    else:
+        data, starts = buffer_for([reading.span.size for reading in readings])
+        for reading, start in zip(readings, starts, strict=True):
+            reading.span.copy_to(data[start : start + reading.span.size], 0)
+    images = []
+    for reading, start in zip(readings, starts, strict=True):
+        elf = Elf(Span(data, start, reading.span.size))
+        images.append(Image(elf, _arch_of(elf), reading.span.size, reading))
+    read_images(Span.over(data), images)
+    for reading in readings:
+        triton.complete(reading)
+
+
+def read_images(buffer: Span, images: Sequence[Image]) -> None:
+    """What each image holds goes to the findings of its own reading."""
+    cubins = _Cubins(Images(buffer, images))
     cubins.add_functions()
-    if reading.wanted.symbols:
+    if images[0].reading.wanted.symbols:
         cubins.add_symbols()
 
 
@@ -74,14 +102,23 @@ def _sm(arch: str) -> int:
     return gpu.major * 10 + gpu.minor
 
 
+def _listed(layout: Layout, spilling: Mask) -> Integers:
+    """The functions that get a row, image by image. The assembler's helpers get one only for a share of the spills."""
+    is_listed = layout.is_owner | spilling
+    doubtful = compress(layout.names, (~is_listed).tolist())
+    is_listed[~is_listed] = [not name.startswith(HELPER) for name in doubtful]
+    order = np.lexsort((~layout.is_owner, layout.images))
+    return np.asarray(order[is_listed[order]])
+
+
 class _Cubins:
-    def __init__(self, reading: Reading, images: Images) -> None:
-        self._reading, self._images = reading, images
+    def __init__(self, images: Images) -> None:
+        self._wanted, self._images = images.readings[0].wanted, images
         self._symbols = Symbols(images)
         self._is_linked = np.array([elf.type != ET_REL for elf in images.elves])
 
     def add_functions(self) -> None:
-        reading, images = self._reading, self._images
+        wanted, images = self._wanted, self._images
         attributes = Attributes(images, self._symbols)
         layout = Layout(images, self._symbols, attributes.is_annotated)
         sms = np.array(list(map(_sm, images.archs)))[layout.images]
@@ -103,17 +140,15 @@ class _Cubins:
             CallGraph(layout, relocations, spills),
             Loops(images, layout, attributes, relocations, spills, sms),
         )
-        if reading.wanted.ptx:
+        if wanted.ptx:
             for image, toolkit in set(
                 zip(layout.images.tolist(), attributes.toolkits[layout.texts].tolist(), strict=True)
             ):
                 if toolkit > 0:
-                    reading.of_member(images.members[image]).requires(
-                        images.archs[image], *drivers.for_machine_code(toolkit)
-                    )
-        if reading.wanted.sizes:
+                    images.readings[image].requires(images.archs[image], *drivers.for_machine_code(toolkit))
+        if wanted.sizes:
             pieces = image_sizes.cubin_pieces(images, layout.by_text)
-            of_owners["size_bytes"], of_owners["stored_bytes"] = image_sizes.account(reading, images, pieces, len(sms))
+            of_owners["size_bytes"], of_owners["stored_bytes"] = image_sizes.account(images, pieces, len(sms))
         figures = {
             **{name: np.where(layout.is_owner, values, UNKNOWN) for name, values in of_owners.items()},
             "stack_bytes": spills.frames,
@@ -127,9 +162,9 @@ class _Cubins:
         }
         spilling = (spills.stores > 0) | (spills.loads > 0)
         self._add_lines(layout, spills, loops, spilling.nonzero()[0])
-        if not reading.wanted.functions:
+        if not wanted.functions:
             return
-        if reading.wanted.loops:
+        if wanted.loops:
             figures.update(loops.figures(graph))
         reasons = cap_reasons(images, layout.images, figures["register_cap"], figures["max_threads"])
         labels: dict[str, tuple[Sequence[str | None], Integers]] = {
@@ -138,28 +173,23 @@ class _Cubins:
             "body": (BODIES, bodies(images, self._symbols, layout, relocations, sms)),
             "code_hash": (as_texts(code_hashes(images, self._symbols, layout, relocations, sms)), np.arange(len(sms))),
         }
-        reading.findings.functions.extend(self._rows(layout, figures, labels, spilling))
+        order = _listed(layout, spilling)
+        self._hand_out(self._rows(layout, order, figures, labels), layout.images[order])
         for user, callees in graph.spilling_callees.items():
-            arch = images.archs[layout.images[user]]
-            reading.findings.calls += [(layout.names[user], arch, layout.names[at]) for at in callees if spilling[at]]
+            arch, findings = images.archs[layout.images[user]], images.readings[layout.images[user]].findings
+            findings.calls += [(layout.names[user], arch, layout.names[at]) for at in callees if spilling[at]]
 
     def _rows(
         self,
         layout: Layout,
+        order: Integers,
         figures: dict[str, Integers],
         labels: dict[str, tuple[Sequence[str | None], Integers]],
-        spilling: Mask,
     ) -> Functions:
-        """The assembler's helpers are listed only where they have a share of the spills."""
-        is_listed = layout.is_owner | spilling
-        doubtful = compress(layout.names, (~is_listed).tolist())
-        is_listed[~is_listed] = [not name.startswith(HELPER) for name in doubtful]
-        order = np.lexsort((~layout.is_owner, layout.images))
-        order = order[is_listed[order]]
         figures = {name: values for name, values in figures.items() if values.max(initial=UNKNOWN) >= 0}
         matrix = (
             np.array(list(figures.values()))
-            .reshape(len(figures), -1 if figures else len(is_listed))
+            .reshape(len(figures), -1 if figures else len(layout.names))
             .take(order, axis=1)
         )
         columns: dict[str, Column] = dict(zip(figures, map(of_figures, matrix), strict=True))
@@ -169,9 +199,18 @@ class _Cubins:
         for name, (texts, indexes) in labels.items():
             if indexes.any() or texts[:1] != (None,):
                 columns[name] = picked(texts, indexes[order])
-        if any(self._images.members):
-            columns["member"] = picked(self._images.members, layout.images[order])
+        if any(members := [reading.member for reading in self._images.readings]):
+            columns["member"] = picked(members, layout.images[order])
         return Functions(columns)
+
+    def _hand_out(self, rows: Functions, of_image: Integers) -> None:
+        """Gives each file its own rows. They are in the order of their images."""
+        start = images_done = 0
+        for findings, own in groupby(reading.findings for reading in self._images.readings):
+            images_done += len(list(own))
+            end = int(of_image.searchsorted(images_done))
+            findings.functions.extend(rows.between(start, end))
+            start = end
 
     def _shared_bytes(self, layout: Layout) -> Integers:
         """The section's type varies: cuBLAS's hand-assembled kernels even store its bytes."""
@@ -186,10 +225,10 @@ class _Cubins:
         return sizes[:-1]
 
     def _add_lines(self, layout: Layout, spills: CubinSpills, loops: Loops, spilling: Integers) -> None:
-        reading, images = self._reading, self._images
-        wanted = reading.wanted
+        wanted, images = self._wanted, self._images
         sections = ((images.types == SHT_PROGBITS) & (images.sections["flags"] == 0)).nonzero()[0]
         for image in images.numbering.image[sections[images.named_like(sections, b".debug_line\0")]].tolist():
+            reading = images.readings[image]
             reading.has_debug_info(images.archs[image])
             if wanted.declarations:
                 from inspector.core.readers.device.lines import LineTable
@@ -204,9 +243,11 @@ class _Cubins:
 
         code = CubinCode(images, self._symbols, layout, spills, loops)
         if wanted.spill_lines:
-            reading.findings.spill_lines += map(code.spill_lines, filter(is_wanted, spilling.tolist()))
+            for at in filter(is_wanted, spilling.tolist()):
+                images.readings[layout.images[at]].findings.spill_lines.append(code.spill_lines(at))
         if wanted.code:
-            reading.findings.code += map(code.code, filter(is_wanted, range(len(layout.names))))
+            for at in filter(is_wanted, range(len(layout.names))):
+                images.readings[layout.images[at]].findings.code.append(code.code(at))
 
     def add_symbols(self) -> None:
         table, symbols = self._symbols, self._symbols.all
@@ -222,6 +263,6 @@ class _Cubins:
         for image, own in enumerate(table.by_image(chosen)):
             if own.start < own.stop:
                 role = "library" if self._is_linked[image] else "object"
-                place = self._images.members[image], self._images.archs[image]
-                listed = SymbolTable(role, "cuda", names[own], flags[own].tobytes(), *place)
-                self._reading.findings.tables.append(listed)
+                reading, arch = self._images.readings[image], self._images.archs[image]
+                listed = SymbolTable(role, "cuda", names[own], flags[own].tobytes(), reading.member, arch)
+                reading.findings.tables.append(listed)

@@ -15,7 +15,6 @@ from inspector.core.readers.elf_tables import (
     SHT_STRTAB,
     SHT_SYMTAB,
 )
-from inspector.core.readers.reading import Reading
 from inspector.core.table.columns import factorize
 
 MACHINE_CODE = "machine code"
@@ -92,7 +91,7 @@ def carved_pieces(image: Images, code_sizes: list[int]) -> Pieces:
     )
 
 
-def account(reading: Reading, images: Images, pieces: Pieces, functions: int) -> tuple[Integers, Integers]:
+def account(images: Images, pieces: Pieces, functions: int) -> tuple[Integers, Integers]:
     """Record the images' extents, and return each function's bytes and its share of the stored bytes.
 
     Stored bytes are shared out in proportion.
@@ -104,14 +103,16 @@ def account(reading: Reading, images: Images, pieces: Pieces, functions: int) ->
     for side, (values, wholes) in enumerate(((pieces.sizes, images.sizes), (shares, images.stored))):
         totals[..., side] = np.bincount(groups, values, len(wholes) * width).reshape(-1, width)
         totals[:, _OVERHEAD * 2, side] += wholes - totals[..., side].sum(axis=1)
-    places = list(zip(images.archs, images.members, strict=True))
-    reading.findings.images += places
+    places = list(zip(images.archs, images.readings, strict=True))
+    for arch, reading in places:
+        reading.findings.images.append((arch, reading.member))
     distinct, numbers = factorize(places)
     by_place = np.zeros((len(distinct), width, 2), np.int64)
     np.add.at(by_place, numbers, totals)
-    for (arch, member), rows in zip(distinct, by_place.tolist(), strict=True):
+    for (arch, reading), rows in zip(distinct, by_place.tolist(), strict=True):
         for group, (size, stored) in enumerate(rows):
             if size or stored:
-                reading.findings.extents.add((_CATEGORIES[group >> 1], arch, member, bool(group & 1)), size, stored)
+                extent = _CATEGORIES[group >> 1], arch, reading.member, bool(group & 1)
+                reading.findings.extents.add(extent, size, stored)
     own, shared = (np.bincount(pieces.owners + 1, values, functions + 1)[1:] for values in (pieces.sizes, shares))
     return own.astype(np.int64), shared.astype(np.int64)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from inspector.core.model.errors import InputError
 from inspector.core.readers.elf_tables import SHT_SYMTAB, Elf, Records
+from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 from inspector.core.readers.strings import strings_at
 from inspector.core.table import columns
@@ -25,7 +26,7 @@ class Image(NamedTuple):
     elf: Elf  # over a part of the buffer
     arch: str
     stored: int  # bytes in the file
-    member: str | None
+    reading: Reading  # of the file or member that holds it
     offset: int = -1  # in the file, if it is one of several there
 
 
@@ -62,7 +63,7 @@ class Images:
         self.data = buffer.whole()
         self.bytes = np.frombuffer(self.data, np.uint8)
         self.elves, self.archs = [image.elf for image in images], [image.arch for image in images]
-        self.members = [image.member for image in images]
+        self.readings = [image.reading for image in images]
         self.offsets = np.array([image.offset for image in images], np.int64)
         places = [(elf.span.offset - buffer.offset, elf.span.size, stored) for elf, _, stored, *_ in images]
         self.starts, self.sizes, self.stored = np.array(places, np.int64).T

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 import stringzilla
@@ -37,9 +38,8 @@ _INCIDENTAL = Lazy(rb"\.loc\s[^\n]*|//[^\n]*|\$L__(?:tmp|func_\w+?)\d+:|(?<=\$L_
 class Text(NamedTuple):
     code: memoryview
     arch: str
-    stored: int
     listed: bool  # whether its functions are rows
-    member: str | None
+    reading: Reading  # of the file or member that holds it
     offset: int | None = None
 
 
@@ -51,21 +51,22 @@ def read(reading: Reading) -> None:
     if not target:
         raise InputError("the PTX has no .target directive")
     code, arch = memoryview(re.sub(rb"//[^\n]*", b"", text)), f"compute_{target[1].decode()}"
-    _add_functions(reading, [Text(code, arch, reading.span.size, not triton.is_assembled(reading), reading.member)])
+    add_functions([Text(code, arch, not triton.is_assembled(reading), reading)])
     if version := re.search(rb"\.version (\d{1,2})\.(\d)", text):
         reading.requires(arch, *drivers.for_ptx(int(version[1]), int(version[2])))
     reading.image(CATEGORY, arch, reading.span.size, reading.span.size)
 
 
-def read_images(reading: Reading, texts: list[Text]) -> None:
-    _add_functions(reading, texts)
-    for text in texts:
-        reading.of_member(text.member).image(CATEGORY, text.arch, len(text.code), text.stored)
+def add_functions(texts: list[Text]) -> None:
+    for findings, own in groupby(texts, lambda text: text.reading.findings):
+        findings.functions.extend(Functions.of(_functions(own)))
 
 
-def _add_functions(reading: Reading, texts: list[Text]) -> None:
+def _functions(texts: Iterable[Text]) -> list[Function]:
+    """The rows. All else goes to each text's findings."""
     rows = []
-    for code, arch, _, listed, member, offset in texts:
+    for code, arch, listed, reading, offset in texts:
+        member = reading.member
         searchable, whole = stringzilla.Str(code), b""
         for directive in (".entry", ".func")[: 1 + listed]:
             position = -1
@@ -89,7 +90,7 @@ def _add_functions(reading: Reading, texts: list[Text]) -> None:
                     whole = whole or code.tobytes().rstrip(b"\0")
                     place = match.start(), match.start() + len(text)
                     reading.findings.code.append(Code(match[2].decode(), arch, whole, 0, *place, offset=offset))
-    reading.findings.functions.extend(Functions.of(rows))
+    return rows
 
 
 def definitions(code: memoryview) -> Iterator[tuple[str, int, int]]:

@@ -14,6 +14,7 @@ from inspector.core.readers.device import image_sizes, ptx
 from inspector.core.readers.device.cubin_layout import Layout
 from inspector.core.readers.device.images import Image, Images, Symbols
 from inspector.core.readers.elf_tables import SHT_STRTAB, SHT_SYMTAB, Elf
+from inspector.core.readers.reading import Reading
 from inspector.core.readers.span import Span
 
 _WINDOW, _SAMPLE, _SAMPLES = 32 << 10, 8 << 10, 16  # of deflate
@@ -59,8 +60,11 @@ def _packed_size(data: bytes | memoryview, method: str | None) -> int:
 
 
 class Original:
-    def __init__(self, data: memoryview, arch: str, method: str | None, stored: int, zipped: int) -> None:
+    def __init__(
+        self, data: memoryview, arch: str, method: str | None, stored: int, zipped: int, reading: Reading
+    ) -> None:
         self._data, self._arch, self._method, self._stored, self._zipped = data, arch, method, stored, zipped
+        self._reading = reading
 
     @cached_property
     def _whole(self) -> int:
@@ -98,7 +102,7 @@ class Original:
     def _cut_cubin(self, edit: Edit) -> bytes:
         """The result is no valid image, but has the bytes that one would."""
         elf = Elf(Span.over(self._data))
-        images = Images(elf.span, [Image(elf, self._arch, self._stored, None)])
+        images = Images(elf.span, [Image(elf, self._arch, self._stored, self._reading)])
         layout = Layout(images, Symbols(images), np.zeros(len(images.sections) + 1, bool))
         is_dropped = np.array([*(name in edit.dropped for name in layout.names), False]) & np.append(
             layout.is_owner, False

@@ -19,8 +19,8 @@ def is_assembled(reading: Reading) -> bool:
     return reading.part.incidental and _beside(reading, ".cubin") is not None
 
 
-def complete(reading: Reading, first: int) -> None:
-    """Add the configuration to the kernel among the rows from `first` on."""
+def complete(reading: Reading) -> None:
+    """Add the configuration to the kernel of an image that is a file of its own, and has been read."""
     path = _beside(reading, ".json") if (reading.own_path or "").endswith(_IMAGES) else None
     if path is None:
         return
@@ -34,7 +34,7 @@ def complete(reading: Reading, first: int) -> None:
     if not all(type(value) is int and 0 <= value < 1 << 31 for value in figures.values()):
         return
     functions = reading.findings.functions
-    for index, symbol in enumerate(functions.column("symbol")[first:], first):
+    for index, symbol in enumerate(functions.column("symbol")):
         if symbol == metadata.get("name"):
             threads = int(metadata["num_warps"]) * (functions.column("wave_size")[index] or 32)
             functions.update(index, {**figures, "required_threads": threads})
