@@ -34,14 +34,14 @@ class Job:
         publish: Callable[[BuildIndex, OpenFiles], None],
     ) -> Finished | None:
         """The second loader names the preview's functions. The last thing published is the job's result."""
-        loader, due, names = loaders[0], time.monotonic() + _PREVIEW_AFTER, earlier.build.names
+        loader, names = loaders[0], earlier.build.names
         files = files._replace(session=changed_session(files.session, self._change))
         items = files.listed(loader.expand(files.session.opened))
         outdated = files.outdated(items, self._change, self._unsettled)
         if self.is_automatic and not outdated and files.entries.keys() <= {item.path for item in items}:
             return None  # Only files that are none of our business have changed.
         loader.progress(-1, "Reading")
-        previewed = False
+        previewed, due = False, time.monotonic() + _PREVIEW_AFTER
 
         def preview(so_far: Callable[[], list[Source]]) -> None:
             nonlocal previewed

@@ -1,8 +1,9 @@
 """Keeps what has been read in step with the session and with the disk."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from copy import copy
+from functools import lru_cache
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
@@ -18,24 +19,39 @@ class Entry(NamedTuple):
     source: Source | None  # None for a file in a folder that turned out to hold nothing
 
 
-def _enclosing(path: str) -> set[str]:
+@lru_cache(maxsize=1 << 12)
+def _folders(folder: str) -> frozenset[str]:
+    """A folder and those that it lies in."""
+    return frozenset(map(str, (Path(folder), *Path(folder).parents)))
+
+
+def _enclosing(path: str, real_path: str) -> set[str]:
     """A file and the folders that it lies in, by its own name and by where its links lead."""
-    return {str(place) for name in (path, os.path.realpath(path)) for place in (Path(name), *Path(name).parents)}
+    names = {os.path.normpath(path), real_path}
+    return names.union(*(_folders(os.path.dirname(name)) for name in names))
 
 
-def _within(roots: Iterable[str]) -> Callable[[str], bool]:
-    """Tests whether a path is one of the roots or lies in one."""
-    names = {name for root in roots for name in (os.path.normpath(root), os.path.realpath(root))}
-    return lambda path: bool(names) and not names.isdisjoint(_enclosing(path))
+class _Roots:
+    """Some files and folders."""
+
+    def __init__(self, roots: Iterable[str]) -> None:
+        self._names = {name for root in roots for name in (os.path.normpath(root), os.path.realpath(root))}
+
+    def hold(self, item: Input) -> bool:
+        """Whether it is one of them or lies in one."""
+        return bool(self._names) and not self._names.isdisjoint(_enclosing(item.path, item.real_path))
+
+    def hold_path(self, path: str) -> bool:
+        return bool(self._names) and not self._names.isdisjoint(_enclosing(path, os.path.realpath(path)))
 
 
 def changed_session(session: Session, change: Change) -> Session:
-    is_closing = _within(change.close)
+    is_closing = _Roots(change.close).hold_path
     opened = tuple(filterfalse(is_closing, dict.fromkeys((*session.opened, *change.open))))
-    closed = [*filterfalse(_within(change.open), session.closed), *change.close]
+    closed = [*filterfalse(_Roots(change.open).hold_path, session.closed), *change.close]
     return Session(
         opened,
-        tuple(filter(_within(opened), closed)),
+        tuple(filter(_Roots(opened).hold_path, closed)),
         tuple(filterfalse(is_closing, session.baseline if change.baseline is None else change.baseline)),
         session.library_folders if change.folders is None else tuple(change.folders),
         session.header_folders if change.header_folders is None else tuple(change.header_folders),
@@ -48,16 +64,16 @@ class OpenFiles(NamedTuple):
 
     def listed(self, items: Iterable[Input]) -> list[Input]:
         closed = set(map(os.path.realpath, self.session.closed))
-        return [item for item in items if os.path.realpath(item.path) not in closed]
+        return [item for item in items if item.real_path not in closed]
 
     def outdated(self, items: Iterable[Input], change: Change, unsettled: Collection[str]) -> list[Input]:
         """Those that must be read. A file that is still being written is left for later."""
-        is_opening = _within(change.open)
+        opening = _Roots(change.open)
         return [
             item
             for item in items
             if change.reload
-            or is_opening(item.path)
+            or opening.hold(item)
             or (item.path not in unsettled and (item.path not in self.entries or self.entries[item.path].item != item))
         ]
 
@@ -86,16 +102,20 @@ class OpenFiles(NamedTuple):
     def tidied(self) -> "OpenFiles":
         """Forget what could not be opened, unless it was being written, and end a comparison that lacks a side."""
         alive = [
-            path for path, (item, source) in self.entries.items() if source or inputs.signature(path) != item.signature
+            item for item, source in self.entries.values() if source or inputs.signature(item.path) != item.signature
         ]
-        holders = set().union(*map(_enclosing, alive))
+        holders = {name for item in alive for name in _enclosing(item.path, item.real_path)}
         opened = tuple(root for root in self.session.opened if os.path.realpath(root) in holders or root in holders)
-        sides = set(map(_within(self.session.baseline), alive))
+        sides = set(map(_Roots(self.session.baseline).hold, alive))
         session = self.session._replace(opened=opened, baseline=self.session.baseline if len(sides) == 2 else ())
-        return OpenFiles(session, {path: self.entries[path] for path in filter(_within(opened), self.entries)})
+        return OpenFiles(session, self._within(opened))
 
     def old_paths(self) -> set[str]:
-        return set(filter(_within(self.session.baseline), self.entries))
+        return set(self._within(self.session.baseline))
+
+    def _within(self, paths: Iterable[str]) -> dict[str, Entry]:
+        roots = _Roots(paths)
+        return {path: entry for path, entry in self.entries.items() if roots.hold(entry.item)}
 
     @property
     def sources(self) -> list[Source]:

@@ -15,7 +15,7 @@ from inspector.core.loading.naming import Names
 from inspector.core.model.errors import InputError
 from inspector.core.model.figures import SPILLS
 from inspector.core.model.phrases import first_of
-from inspector.core.model.records import Content, Findings, HostSymbols, Source, Unseen, Wanted
+from inspector.core.model.records import Content, Findings, Source, Unseen, Wanted
 from inspector.core.table import query
 from inspector.core.table.columns import occurring
 from inspector.core.table.table import Table
@@ -202,20 +202,22 @@ class Build:
 
         return list(binaries(self.sources))
 
-    def read_again(self, source: Source, wanted: Wanted) -> Findings:
+    def read_again(self, sources: Sequence[Source], wanted: Wanted) -> list[Findings]:
         """For what takes too long to be read before it is asked for."""
         with self.workers() as loader:
-            found = loader.load([source.path], wanted)
-        if not found or found[0].size != source.size or set(found[0].findings.problems) - set(source.findings.problems):
-            raise InputError(f"{source.label} has changed or gone since it was opened; open it again")
-        return found[0].findings
+            by_path = {again.path: again for again in loader.load([source.path for source in sources], wanted)}
+        for source in sources:
+            again = by_path.get(source.path)
+            if not again or again.size != source.size or set(again.findings.problems) - set(source.findings.problems):
+                raise InputError(f"{source.label} has changed or gone since it was opened; open it again")
+        return [by_path[source.path].findings for source in sources]
 
-    def host_symbols(self, source: Source) -> list[HostSymbols]:
-        findings = source.findings
-        if findings.host_sections and not findings.host_symbols:
-            wanted = Wanted(device_code=False, functions=False, host_symbols=True)
-            findings.host_symbols = self.read_again(source, wanted).host_symbols
-        return findings.host_symbols
+    def read_host_symbols(self) -> None:
+        """Into the findings of each source that has any."""
+        unread = [one for one in self.sources if one.findings.host_sections and not one.findings.host_symbols]
+        wanted = Wanted(device_code=False, functions=False, host_symbols=True)
+        for source, again in zip(unread, self.read_again(unread, wanted), strict=True):
+            source.findings.host_symbols = again.host_symbols
 
     def parameters(self, header_folders: Sequence[str] = ()) -> Parameters:
         from inspector.core.analysis.arguments.parameters import Parameters

@@ -39,10 +39,12 @@ def pieces(build: Build, groupings: Sequence[str], query: str, names_host: bool 
         if functions:
             table = _functions(sources if with_functions else [])
         else:
+            if with_host:
+                build.read_host_symbols()
             rows = [
                 row
                 for one in sources
-                for row in _others(one, build.host_symbols(one) if with_host else [], with_functions)
+                for row in _others(one, one.findings.host_symbols if with_host else [], with_functions)
             ]
             table = Table.of(_OTHER_COLUMNS, rows)
             table = table.having(**{name: [None] * len(table) for name in Function._fields if name not in table.stored})

@@ -24,6 +24,7 @@ class Input(NamedTuple):
     incidental: bool = False  # found in a folder
     problem: str | None = None
     signature: Signature = None  # taken before it is read
+    real_path: str = ""  # where its links lead
 
 
 def signature(path: str) -> Signature:
@@ -55,13 +56,15 @@ def expand(paths: Sequence[str], spool: Callable[[str], Input]) -> list[Input]:
                 real_path = os.path.realpath(item.path)
             else:
                 real_path = os.path.join(real_folder(os.path.dirname(item.path)), os.path.basename(item.path))
-            inputs.setdefault(real_path, item._replace(signature=signature(item.path)))
+            inputs.setdefault(real_path, item._replace(signature=signature(item.path), real_path=real_path))
     return list(inputs.values())
 
 
 def with_distinct_labels(sources: Sequence[Source]) -> list[Source]:
     """Namesakes are labelled with as much of their paths as tells them apart."""
     labels = [source.label for source in sources]
+    if len(set(labels)) == len(labels):
+        return list(sources)
     folders = [os.path.abspath(source.path).split(os.sep) for source in sources]
     for depth in range(2, max(map(len, folders), default=0) + 1):
         counts = Counter(labels)

@@ -144,7 +144,7 @@ class Loader:
 
 def _whole(item: Input) -> Part:
     allowance = min(max(item.size * _EXPANSION, limits.IMAGE_BYTES), limits.UNPACKED_BYTES)
-    return Part(item.path, 0, item.size, allowance, incidental=item.incidental)
+    return Part(item.path, 0, item.size, allowance, origin=item.path, incidental=item.incidental)
 
 
 def _reader_of(path: str) -> str | None:

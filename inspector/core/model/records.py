@@ -33,7 +33,7 @@ class Wanted(NamedTuple):
     loops: bool = False
     gpu: str | None = None  # Only what decides whether the kernels run on this one need be read.
     host_symbols: bool = False  # with their sizes
-    trials: Mapping[tuple[str | None, int], Sequence[Edit]] | None = None  # by member and offset: only these are made
+    trials: Mapping[tuple[str, str | None, int], Sequence[Edit]] | None = None  # by file, member and offset
     declarations: bool = False  # the source files and templates that debug information names
     code: bool = False  # the images and outlines of the functions that `only` names
     only: frozenset[tuple[str, str | None]] | None = None  # symbols and architectures, for spill lines and code

@@ -30,6 +30,7 @@ class Part(NamedTuple):
     allowance: int  # bytes that may be unpacked from it
     member: str | None = None
     depth: int = 0
+    origin: str = ""  # the file that was opened; `path` may be a copy of one of its members
     reader: str | None = None  # None: recognise it by content
     detail: Any = None  # for that reader
     incidental: bool = False  # came with a folder or an archive: if it is nothing we know, that is no error
@@ -134,7 +135,9 @@ class Reading:
         depth = self.part.depth + 1
         if depth > limits.NESTING:
             raise InputError(f"containers are nested more than {limits.NESTING} deep")
-        self.children.append(Part(path, offset, size, allowance, self._path_of(name), depth, **fields))
+        self.children.append(
+            Part(path, offset, size, allowance, self._path_of(name), depth, self.part.origin, **fields)
+        )
 
     def _path_of(self, name: str | None) -> str | None:
         """Of a member of this input, from the outermost container on."""

@@ -23,8 +23,13 @@ class Parameters:
         self._templates: dict[str, set[Template]] = {}
         self._unparsed: dict[str, list[list[str]]] = {}  # by word: the texts that have it, each until it is parsed
         paths = [path for folder in folders for path in _files_in(folder)]
+        debugged: dict[str | None, list[str]] = {}  # by the one architecture to read, as all have the same source
         for source in sources:
-            paths += self._named_by(source, loader)
+            if source.findings.debugged:
+                arch = next(filter(None, reversed(source.findings.debugged)), None)
+                debugged.setdefault(arch, []).append(source.path)
+        for arch, binaries in debugged.items():
+            paths += self._named_by(binaries, arch, loader)
         seen: set[str] = set()
         for path in paths:
             if len(seen) < _MOST_FILES and path not in seen and (text := read_text(path)):
@@ -32,16 +37,13 @@ class Parameters:
                 paths += [other for name in _INCLUDE.findall(text) for other in candidates(name, path)[:1]]
                 self._index(text)
 
-    def _named_by(self, source: Source, loader: Loader) -> list[str]:
-        if not source.findings.debugged:
-            return []
-        archs = list(filter(None, source.findings.debugged))[-1:]  # All come from the same source.
-        wanted = Wanted(bool(archs), functions=False, declarations=True, labels=tuple(Label("arch", a) for a in archs))
+    def _named_by(self, binaries: list[str], arch: str | None, loader: Loader) -> list[str]:
+        wanted = Wanted(bool(arch), functions=False, declarations=True, labels=(Label("arch", arch),) if arch else ())
         paths = []
-        for again in loader.load([source.path], wanted):
+        for again in loader.load(binaries, wanted):
             self._add(again.findings.templates)
             for name in dict.fromkeys(again.findings.source_files):
-                paths += [path for path in candidates(name, source.path) if os.path.isfile(path)][:1]
+                paths += [path for path in candidates(name, again.path) if os.path.isfile(path)][:1]
         return paths
 
     def _index(self, text: str) -> None:

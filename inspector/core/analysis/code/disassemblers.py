@@ -53,5 +53,6 @@ def disassemble(programs: Sequence[str], options: Sequence[Sequence[str]], image
                 continue
             if result.returncode == 0:
                 return result.stdout.decode(errors="replace")
-            complaint = " ".join(result.stderr.decode(errors="replace").split())[:300] or "the disassembler failed"
+            said = result.stderr.decode(errors="replace").replace(path, "the image").split()
+            complaint = " ".join(said)[:300].rstrip(".") or "the disassembler failed"
     raise InputError(complaint)

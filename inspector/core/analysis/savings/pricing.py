@@ -109,16 +109,19 @@ class Pricer:
                 ):
                     room -= stock.payload.size
                     trials.setdefault(stock.place, []).append(edit)
-        measured: dict[Place, Measured] = {}
-        for source in self.sources:
-            own = {
-                (member, offset or 0): edits
-                for (label, member, offset), edits in trials.items()
-                if label == source.label
-            }
-            for found in self._build.read_again(source, Wanted(functions=False, trials=own)).measured:
-                measured[source.label, found.member, found.offset] = found
+        measured = self._measured(trials)
         return [self._price(plan, kinds, trials, measured) for plan, kinds in zip(plans, changes, strict=True)]
+
+    def _measured(self, trials: dict[Place, list[Edit]]) -> dict[Place, Measured]:
+        sources = [source for source in self.sources if source.findings.payloads or source.findings.host_sections]
+        paths = {source.label: source.path for source in sources}
+        by_path = {(paths[label], member, offset or 0): edits for (label, member, offset), edits in trials.items()}
+        read = self._build.read_again(sources, Wanted(functions=False, trials=by_path))
+        return {
+            (source.label, found.member, found.offset): found
+            for source, findings in zip(sources, read, strict=True)
+            for found in findings.measured
+        }
 
     def _price(
         self, plan: Plan, kinds: list[list[_Change]], trials: dict[Place, list[Edit]], measured: dict[Place, Measured]

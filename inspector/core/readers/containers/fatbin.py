@@ -255,7 +255,7 @@ def _measure(reading: Reading) -> None:
 
     for entry in _entries_of(reading):
         with reading.surviving(entry.what):
-            edits = (reading.wanted.trials or {}).get((reading.member, entry.offset), ())
+            edits = (reading.wanted.trials or {}).get((reading.part.origin, reading.member, entry.offset), ())
             zipped = trials.zipped_size(entry.span(entry.stored), is_dense=entry.method == "zstd")
             outcomes = []
             if edits and entry.kind in (_PTX, _CUBIN) and not entry.within:
