@@ -23,7 +23,13 @@ import measure
 import inspector
 
 LARGE = "libtorch_cuda.so", "libcusparse.so.12", "libnccl.so.2", "libcusolver.so.11"
-UNTUNED = "libcudf.so", "libonnxruntime_providers_cuda.so", "_C_stable_libtorch.abi3.so", "_vllm_fa2_C.abi3.so"
+UNTUNED = (
+    "libcudf.so",
+    "libonnxruntime_providers_cuda.so",
+    "_C_stable_libtorch.abi3.so",
+    "_vllm_fa2_C.abi3.so",
+    "libnppif_static.a",
+)
 BUILT = Path(__file__).parent.parent / "tests" / "fixtures" / "built"
 NOISE = (
     "2026-05-02T22:58:29.3176970Z [ 42%] Building CUDA object CMakeFiles/lib.dir/src/ops/unit_{0}.cu.o\n"
@@ -63,6 +69,14 @@ def write_archive(path):
         for number in range(2000):
             file.write(f"{f'u{number}.o/':48}{len(data):<10}`\n".encode() + data)
     return path
+
+
+def write_folder(folder, fixture):
+    """A build folder of 2,000 small files."""
+    folder.mkdir()
+    for number in range(2000):
+        shutil.copyfile(BUILT / fixture, folder / f"{number}-{fixture}")
+    return folder
 
 
 def write_variants(folder, count):
@@ -110,8 +124,10 @@ def comparisons(find, scratch):
         f"kinspect diff {few}/0.log {few}/1.log",
     )
     yield "archive", "2,000 objects", lambda: write_archive(scratch / "a.a"), kernels, cuobjdump
+    each = "for f in {}/*; do cuobjdump -res-usage $f; done | c++filt"
+    for name, fixture in (("objects", "device_user.o"), ("cubins", "sm_90.cubin")):
+        yield "folder", f"2,000 {name}", partial(write_folder, scratch / name, fixture), kernels, each
     if sparse := find("libcusparse.so.12"):
-        each = "for f in {}/*; do cuobjdump -res-usage $f; done | c++filt"
         yield "tenfold", "10 copies of cuSPARSE", lambda: write_copies(scratch / "ten", sparse()), kernels, each
         yield "cores", "libcusparse.so.12", sparse, kernels, f"KINSPECT_JOBS=1 {kernels}"
     for name in LARGE:
@@ -130,6 +146,8 @@ def comparisons(find, scratch):
         for count in (300, 100_000):
             log = partial(write_link_failure, scratch / "a.log", cpu(), count)
             yield "missing", f"{count:,} symbols", log, failure, f"nm -C {shlex.quote(str(cpu()))}"
+        log = partial(write_link_failure, scratch / "a.log", cpu(), 300)
+        yield "fix", "300 symbols", log, failure.replace("--format csv", "--fix"), f"nm -C {shlex.quote(str(cpu()))}"
 
 
 def main():

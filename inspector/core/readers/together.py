@@ -28,10 +28,11 @@ class Postponed:
         self._weight = 0
 
     def add(self, reading: Reading, joint_reader: JointReader) -> None:
-        if self._weight + reading.part.weight > RUN_BYTES[0]:
+        weight = max(reading.part.weight, reading.span.size)  # This also bounds the number of files that stay mapped.
+        if self._weight + weight > RUN_BYTES[0]:
             self.read()
         self._waiting.setdefault(joint_reader, []).append(reading)
-        self._weight += reading.part.weight
+        self._weight += weight
 
     def read(self) -> None:
         waiting, self._waiting, self._weight = self._waiting, {}, 0

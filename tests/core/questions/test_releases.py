@@ -160,6 +160,17 @@ def test_dropping_architectures_is_priced_exactly_and_jointly():
         report.savings(pick=["nonsense"])
 
 
+def test_files_that_are_priced_together_cost_what_each_does_alone():
+    """Their first images have the same offset, so only their files tell them apart."""
+    paths = version("more"), BUILT / "lz4.fatbin", BUILT / "libspills.so"
+
+    def saved(*opened_paths):
+        (row,) = opened(*opened_paths).savings("float")
+        return row["file_bytes"]
+
+    assert saved(*paths) == pytest.approx(sum(map(saved, paths)), abs=3)
+
+
 @needs("nvcc")
 def test_dropping_a_type_is_priced_within_a_tenth_of_a_rebuild(tmp_path):
     source = (FIXTURES / "src" / "spills.cu").read_text()
