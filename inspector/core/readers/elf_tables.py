@@ -19,6 +19,7 @@ ET_REL, ET_EXEC = 1, 2
 SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_DYNAMIC, SHT_NOTE, SHT_NOBITS, SHT_REL, SHT_DYNSYM = 2, 3, 4, 6, 7, 8, 9, 11
 SHT_PROGBITS, SHF_WRITE = 1, 1
 STT_FUNC, STT_SECTION, STT_FILE = 2, 3, 4
+_NOT_CONTENT = frozenset((SHT_NOBITS, SHT_SYMTAB, SHT_STRTAB, SHT_REL, SHT_RELA))
 _SHN_XINDEX, _SHT_SYMTAB_SHNDX = 0xFFFF, 18
 
 
@@ -97,11 +98,11 @@ class Elf:
         return strings_at(self._section_strings, self.sections["name"])
 
     def stored_sections(self, smallest: int) -> list[tuple[str, int, int]]:
-        """The name, offset and size of each section that has at least so many bytes in the file."""
+        """The name, offset and size of each section with at least so many bytes of content in the file."""
         chosen = [
             (name, offset, size)
             for name, section_type, offset, size in self.layout.place.iter_unpack(self.section_table)
-            if size >= smallest and section_type != SHT_NOBITS
+            if size >= smallest and section_type not in _NOT_CONTENT
         ]
         names = strings_at(self._section_strings, [name for name, _, _ in chosen])
         return [(name, offset, size) for name, (_, offset, size) in zip(names, chosen, strict=True)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from io import BufferedIOBase
 from typing import IO, Any, NamedTuple, TypeVar
 
@@ -173,21 +172,29 @@ class Reading:
     def unseen(self, what: str, arch: str | None = None) -> None:
         self.findings.unseen.append(Unseen(f"{self.member}: {what}" if self.member else what, arch))
 
-    @contextmanager
-    def surviving(self, what: str = "") -> Iterator[None]:
+    def surviving(self, what: str = "") -> _Survival:
         """Report a failure and carry on, so that damage in one place does not cost the rest."""
-        try:
-            yield
-        except EXPECTED as error:
-            self.problem(f"{what}: {describe(error)}" if what else describe(error))
+        return _Survival(self, what, survives_bugs=False)
 
-    @contextmanager
-    def contained(self, what: str = "") -> Iterator[None]:
+    def contained(self, what: str = "") -> _Survival:
         """The same, and even a bug costs only this much. It is not called damage."""
-        try:
-            with self.surviving(what):
-                yield
-        except Exception as bug:
-            if is_debugging():
-                raise
-            self.problem(describe(bug))
+        return _Survival(self, what, survives_bugs=True)
+
+
+class _Survival:
+    """Each small object passes through several of these, and one made by `contextmanager` takes four times as long."""
+
+    def __init__(self, reading: Reading, what: str, survives_bugs: bool) -> None:
+        self._reading, self._what, self._survives_bugs = reading, what, survives_bugs
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, EXPECTED):
+            self._reading.problem(f"{self._what}: {describe(error)}" if self._what else describe(error))
+            return True
+        if isinstance(error, Exception) and self._survives_bugs and not is_debugging():
+            self._reading.problem(describe(error))
+            return True
+        return False
