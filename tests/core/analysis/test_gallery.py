@@ -170,6 +170,11 @@ def test_a_well_known_library_that_is_open_is_not_said_to_define_what_it_lacks(w
     assert "libcublas.so lacks it" in rows["cublasNew"]["detail"] and not rows["cublasNew"]["certain"]
     # The part of PyTorch that is not open may have it.
     assert diagnoses("libc10.so")["at::ones()"]["cause"] == "not-linked"
+    # So may a library that is only installed.
+    built(write, tmp_path, {"new.c": "int cublasNew() {}"}, "mkdir lib && gcc -shared new.c -o lib/libextra.so")
+    report = opened(tmp_path / "fail.log", tmp_path / "libcublas.so", library_folders=[tmp_path / "lib"])
+    (row,) = report.missing("cublasNew")
+    assert row["cause"] == "not-linked" and row["provider"].endswith("-lextra")
 
 
 def test_a_member_of_a_nested_class_is_instantiated_alone_beside_other_members(write, tmp_path):

@@ -78,12 +78,17 @@ class Diagnoser:
         return Diagnosis("undefined", detail, certain=not stripped)
 
     def _of_known(self, case: Case, library: Known, relative: Diagnosis | None) -> Diagnosis:
-        """Linking a library is no cure for a symbol that it has been seen to lack."""
-        units = [self._libraries.get(stem) for stem in supply.stems_of(case, library)]
-        is_open = all(units) and any(unit and unit.source for unit in units)
-        if is_open and units[-1] and not case.need.scope and not case.is_at_load_time:
-            return supply.of_lacking(library, units[-1].place, relative)
+        if unit := self.open_library(case):  # Linking it is no cure, as it has been seen to lack the symbol.
+            return supply.of_lacking(library, unit.place, relative)
         return supply.of_known(case, library)
+
+    def open_library(self, case: Case) -> Unit | None:
+        """The well-known library that a link's missing symbol suggests, if it is open and all its files were read."""
+        if not case.known or case.need.scope or case.is_at_load_time:
+            return None
+        stems = supply.stems_of(case, case.known)
+        units = [self._libraries[stem] for stem in stems if stem in self._libraries]
+        return units[-1] if len(units) == len(stems) and any(unit.source for unit in units) else None
 
     def _from_relatives(self, case: Case) -> Diagnosis | None:
         wanted, on_device = case.wanted, case.reference.on_device

@@ -146,7 +146,7 @@ class MissingSearch:
                 why = f"It looks like a symbol of {case.known.title}, which is not open and was not found."
                 return Diagnosis("unchecked", why, certain=False)
         was_bound = case.is_at_load_time and (case.reference.version or case.reference.library)
-        if paths and not case.known and not was_bound:
+        if paths and (not case.known or diagnoser.open_library(case)) and not was_bound:
             path = next((path for path in paths if case.link and position_of(path, case.link) is not None), paths[0])
             found = supply.of_file(case, path, self._libraries.flag(path), os.path.basename(path))
             return found._replace(defined_in=path, nearest=case.wanted.name)

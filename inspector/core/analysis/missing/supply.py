@@ -97,7 +97,7 @@ def of_lacking(library: Known, place: str, relative: Diagnosis | None) -> Diagno
     if relative and relative.cause == "signature-mismatch":
         detail += f" {relative.detail}"
     else:
-        detail += " Use the headers and the library of one release."
+        detail += " Use headers and library of one release or, if another library defines it, link that."
     return Diagnosis("version-mismatch", detail, certain=False, subject=library.title)
 
 
