@@ -14,8 +14,9 @@ from inspector.core.readers.elf_tables import SHT_PROGBITS
 Hashes = NDArray[np.uint64]
 _STT_OBJECT, _STT_CUDA_OBJECT, _SHT_CUDA_CONSTANT, _SHT_CUDA_INITIALISED = 1, 13, 0x70000064, 0x70000008
 _CALL_DEPTH = 12  # A change shows in the callers so many calls up.
-_BANK_3, _BANK_5 = 3 << 6, 5 << 6  # as an instruction's fourth 16 bits, whose top ten are its bank
-_SCANNED = 4096  # instructions at a time, as most functions that use a variable do so early
+_NAMES_VARIABLES = np.zeros(1 << 16, bool)  # by an instruction's fourth 16 bits, whose top ten are its bank
+_NAMES_VARIABLES[3 << 6 : 5 << 6] = True
+_SCANNED = 2048  # instructions at a time, as most functions that use a variable do so early
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 # An assertion's texts hold the function's name and path, and the toolkit's own tables never change.
 _UNTELLING = b"__unnamed_", b"__cudart_", b"_param", b"$___"
@@ -87,11 +88,7 @@ def _add_variables(hashes: Hashes, images: Images, symbols: Symbols, layout: Lay
 def _uses_variables(code: memoryview) -> bool:
     """Bank 3 holds the __constant__ variables, and bank 4 the addresses of the others. It errs towards yes."""
     words = np.frombuffer(code, "<u2", len(code) // 16 * 8)[3::8]
-    for start in range(0, len(words), _SCANNED):
-        # The words are unsigned, so those of lower banks wrap round to high numbers.
-        if (words[start : start + _SCANNED] - _BANK_3).min() < _BANK_5 - _BANK_3:
-            return True
-    return False
+    return any(_NAMES_VARIABLES.take(words[at : at + _SCANNED]).any() for at in range(0, len(words), _SCANNED))
 
 
 def _with_relocations(own: Hashes, symbols: Symbols, relocations: Relocations) -> Hashes:
