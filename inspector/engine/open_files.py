@@ -39,10 +39,12 @@ class _Roots:
 
     def hold(self, item: Input) -> bool:
         """Whether it is one of them or lies in one."""
-        return bool(self._names) and not self._names.isdisjoint(_enclosing(item.path, item.real_path))
+        return self.hold_path(item.path, item.real_path)
 
-    def hold_path(self, path: str) -> bool:
-        return bool(self._names) and not self._names.isdisjoint(_enclosing(path, os.path.realpath(path)))
+    def hold_path(self, path: str, real_path: str | None = None) -> bool:
+        if not self._names:
+            return False
+        return not self._names.isdisjoint(_enclosing(path, real_path or os.path.realpath(path)))
 
 
 def changed_session(session: Session, change: Change) -> Session:
