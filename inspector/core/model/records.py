@@ -33,7 +33,8 @@ class Wanted(NamedTuple):
     loops: bool = False
     gpu: str | None = None  # Only what decides whether the kernels run on this one need be read.
     host_symbols: bool = False  # with their sizes
-    trials: Mapping[tuple[str, str | None, int], Sequence[Edit]] | None = None  # by file, member and offset
+    # The only edits that are tried, by the image's file, member and offset.
+    trials: Mapping[tuple[str, str | None, int], Sequence[Edit]] | None = None
     declarations: bool = False  # the source files and templates that debug information names
     code: bool = False  # the images and outlines of the functions that `only` names
     only: frozenset[tuple[str, str | None]] | None = None  # symbols and architectures, for spill lines and code

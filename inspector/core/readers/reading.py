@@ -182,7 +182,7 @@ class Reading:
 
 
 class _Survival:
-    """Each small object passes through several of these, and one made by `contextmanager` takes four times as long."""
+    """Each small object passes through several of these. One made by `contextmanager` takes nearly twice as long."""
 
     def __init__(self, reading: Reading, what: str, survives_bugs: bool) -> None:
         self._reading, self._what, self._survives_bugs = reading, what, survives_bugs

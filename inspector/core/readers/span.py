@@ -19,9 +19,9 @@ _CHANGED = "the file changed while it was being read"
 class Span:
     """A file is mapped a piece at a time, so that memory holds only the pieces in use."""
 
-    def __init__(self, backing: BinaryIO | memoryview, offset: int, size: int, origin: int = 0) -> None:
-        """Memory that holds only a piece of a file begins at `origin` in that file."""
-        self._backing, self.offset, self.size, self._origin = backing, offset, size, origin
+    def __init__(self, backing: BinaryIO | memoryview, offset: int, size: int, memory_start: int = 0) -> None:
+        """Memory that holds only a piece of a file begins at `memory_start` in that file."""
+        self._backing, self.offset, self.size, self._memory_start = backing, offset, size, memory_start
 
     @classmethod
     def of_file(cls, file: BinaryIO, offset: int, size: int) -> Span:
@@ -48,11 +48,11 @@ class Span:
 
     def part(self, offset: int, size: int, what: str) -> Span:
         self.check(offset, size, what)
-        return Span(self._backing, self.offset + offset, size, self._origin)
+        return Span(self._backing, self.offset + offset, size, self._memory_start)
 
     def view(self, offset: int, size: int, what: str) -> memoryview:
         self.check(offset, size, what)
-        start = self.offset + offset - self._origin
+        start = self.offset + offset - self._memory_start
         if isinstance(self._backing, memoryview):
             return self._backing[start : start + size]
         if size < _MAP_FROM:

@@ -3,7 +3,7 @@
 from inspector.core.readers.containers import bundle, fatbin, offloading
 from inspector.core.readers.reading import Reading
 
-SMALLEST_SECTION = 64  # bytes; no image has a shorter header
+SMALLEST_SECTION = 64  # bytes; a shorter one cannot hold an image
 # PE and COFF cut section names to eight characters.
 _LINKED = (".nv_fatb", "__nv_fatbin")
 _RELOCATABLE = ("__nv_rel",)
